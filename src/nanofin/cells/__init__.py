@@ -1,0 +1,1 @@
+"""The cell, its response, their tables and the conventions."""

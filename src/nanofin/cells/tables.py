@@ -1,0 +1,193 @@
+"""The cell table and the response table: reading them, checking them, joining them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from nanofin.cells.limits import CELL_COLUMNS, GLASS_N, SIZE_COLUMNS, check_values
+from nanofin.cells.response import AMP_COLUMNS, PHASE_COLUMNS, efficiency, phase_deg, wrap_deg
+from nanofin.common.errors import InputError
+from nanofin.common.files import check_size
+from nanofin.common.sheets import CHUNK_ROWS, heading_key, numbers, origin, place, read_sheet
+
+RESULT_COLUMNS = (*AMP_COLUMNS, *PHASE_COLUMNS, "efficiency", "source", "error")
+KNOWN_COLUMNS = (*CELL_COLUMNS, "material", *RESULT_COLUMNS)
+MAX_TABLE_MB = 4000
+MAX_WORKBOOK_MB = 50
+MAX_AMPLITUDE = 1.05  # coarse meshes overshoot 1 a little
+
+_NAMES = {heading_key(name): name for name in KNOWN_COLUMNS}
+
+
+def read_chunks(path: str | Path) -> Iterator[pd.DataFrame]:
+    """A CSV, Excel or Parquet table in unchecked chunks, whose index names file and line."""
+    path = Path(path)
+    check_size(path, MAX_WORKBOOK_MB if path.suffix.lower().startswith(".xls") else MAX_TABLE_MB)
+    if path.suffix.lower() != ".parquet":
+        yield from read_sheet(path, KNOWN_COLUMNS)
+        return
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(path)
+    except pa.ArrowInvalid:
+        raise InputError(f"{path}: this is not a Parquet file. Save it again.") from None
+    if not file.metadata.num_rows:
+        raise InputError(f"{path}: the table has no rows. Add some.")
+    start = 1
+    for batch in file.iter_batches(CHUNK_ROWS):
+        lines = pd.RangeIndex(start, start + len(batch), name=f"{path} line")
+        yield batch.to_pandas().set_axis(lines)
+        start += len(batch)
+
+
+def read_cells(path: str | Path) -> pd.DataFrame:
+    """A checked cell table from a file."""
+    return pd.concat(map(checked_cells, read_chunks(path)), ignore_index=True)
+
+
+def read_responses(path: str | Path) -> pd.DataFrame:
+    """A checked response table from a file."""
+    return pd.concat(map(checked_responses, read_chunks(path)), ignore_index=True)
+
+
+def checked_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy with `CELL_COLUMNS` as floats and every row usable. Other columns pass through."""
+    table = with_optics(table, SIZE_COLUMNS)
+    check_values(cell_values(table), lambda row: place(table, row))
+    return table
+
+
+def with_optics(table: pd.DataFrame, required: tuple[str, ...]) -> pd.DataFrame:
+    """A copy with our column names, and `required`, n, k and substrate_n as floats.
+
+    A row's own n and k come first; a row with neither takes them from its `material`.
+    """
+    table = _with_our_names(table)
+    missing = [name for name in required if name not in table]
+    if "material" not in table:
+        missing += [f"{name} (or material)" for name in ("n", "k") if name not in table]
+    if missing:
+        raise InputError(
+            f"{origin(table)}: no column {', '.join(missing)}. "
+            f"The header has {', '.join(map(str, table.columns[:30]))}. Add or rename columns."
+        )
+    for name in (*required, "n", "k", "substrate_n"):
+        table[name] = numbers(table, name) if name in table else np.nan
+    table["substrate_n"] = table["substrate_n"].fillna(GLASS_N)
+    if "material" in table:
+        _fill_from_materials(table)
+    return table
+
+
+def checked_responses(table: pd.DataFrame) -> pd.DataFrame:
+    """A checked cell table with checked amplitudes and wrapped phases."""
+    return with_checked_t_cross(checked_cells(table))
+
+
+def with_checked_t_cross(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy with all amplitude and phase columns as floats. A missing rotation is NaN."""
+    amplitude, phase = (
+        np.column_stack(
+            [
+                numbers(table, name) if name in table else np.full(len(table), np.nan)
+                for name in names
+            ]
+        )
+        for names in (AMP_COLUMNS, PHASE_COLUMNS)
+    )
+    rules = (
+        (
+            np.isnan(amplitude) != np.isnan(phase),
+            "only one of {amp} and {phase} is given. Give both",
+        ),
+        (np.isinf(phase), "{phase} is infinite. Give degrees"),
+        (amplitude < 0, "{amp} is negative. Give |t_cross|, not dB"),
+        (amplitude > MAX_AMPLITUDE, "{amp} is above 1. Give |t_cross|, not a percentage"),
+        (np.isnan(amplitude).all(axis=1, keepdims=True), "no response. Give {amp} and {phase}"),
+    )
+    for bad, cause in rules:
+        if bad.any():
+            row, turn = np.argwhere(bad)[0]
+            cause = cause.format(amp=AMP_COLUMNS[turn], phase=PHASE_COLUMNS[turn])
+            raise InputError(f"{place(table, row)}: {cause}.")
+    columns = np.hstack([amplitude, wrap_deg(phase)]).T
+    return table.assign(**dict(zip(AMP_COLUMNS + PHASE_COLUMNS, columns, strict=True)))
+
+
+def cell_values(table: pd.DataFrame) -> np.ndarray:
+    """The (rows, 8) numbers of a checked table, in the order of `CELL_COLUMNS`."""
+    return table[list(CELL_COLUMNS)].to_numpy(dtype=float)
+
+
+def t_cross_of(table: pd.DataFrame) -> np.ndarray:
+    """The complex (rows, 8) responses of a response table; NaN where a rotation is missing."""
+    phase = np.deg2rad(table[list(PHASE_COLUMNS)].to_numpy(dtype=float))
+    return table[list(AMP_COLUMNS)].to_numpy(dtype=float) * np.exp(1j * phase)
+
+
+def with_response(
+    cells: pd.DataFrame,
+    t_cross: np.ndarray,
+    source: str | np.ndarray,
+    error: np.ndarray | None = None,
+) -> pd.DataFrame:
+    """The response table of `cells`. It replaces any response that they had."""
+    values = np.hstack([np.abs(t_cross), phase_deg(t_cross), efficiency(t_cross)[:, None]])
+    result = pd.DataFrame(values, index=cells.index, columns=list(RESULT_COLUMNS[:17]))
+    result["source"] = source
+    if error is not None:
+        result["error"] = error
+    return pd.concat([cells.drop(columns=list(RESULT_COLUMNS), errors="ignore"), result], axis=1)
+
+
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """A response table with no more digits than mean anything, for writing."""
+    table = table.round(dict.fromkeys((*AMP_COLUMNS, "efficiency", "error"), 6))
+    return table.assign(**{name: table[name].round(4) % 360 for name in PHASE_COLUMNS})
+
+
+def _with_our_names(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.rename(columns=lambda name: _NAMES.get(heading_key(name), name))
+    if table.columns.has_duplicates:
+        twice = table.columns[table.columns.duplicated()][0]
+        raise InputError(f"{origin(table)}: two columns are named {twice!r}. Rename or delete one.")
+    alike = [name for name in table.columns if _names_a_substrate(heading_key(name))]
+    if alike and "substrate_n" not in table:
+        raise InputError(
+            f"{origin(table)}: the column {alike[0]!r} would be ignored, and glass assumed. "
+            "Give the substrate's index in a column named substrate_n."
+        )
+    return table
+
+
+def _names_a_substrate(key: str) -> bool:
+    return "substr" in key or key in ("nsub", "subn", "ns")
+
+
+def _fill_from_materials(table: pd.DataFrame) -> None:
+    rows = np.flatnonzero(table["n"].isna() & table["k"].isna())
+    if not len(rows):
+        return
+    from nanofin.materials.lookup import material
+
+    names = table["material"].astype("string").fillna("").str.strip().to_numpy()[rows]
+    wavelength = table["wavelength_nm"].to_numpy()
+    index = table[["n", "k"]].to_numpy(copy=True)
+    for name, own in pd.Series(rows).groupby(names):
+        if not name:
+            raise InputError(f"{place(table, own.iloc[0])}: give n and k, or a material.")
+        try:
+            found = material(name, wavelength[own])
+        except InputError:
+            for row in own.iloc[np.sort(np.unique(wavelength[own], return_index=True)[1])]:
+                try:
+                    material(name, wavelength[row])
+                except InputError as error:
+                    raise InputError(f"{place(table, row)}: {error}") from None
+            raise
+        index[own] = np.column_stack([found.n, found.k])
+    table[["n", "k"]] = index

@@ -1,0 +1,36 @@
+"""`nanofin simulate`."""
+
+from pathlib import Path
+
+import click
+
+from nanofin.cli import options
+
+
+@click.command("simulate")
+@click.argument("cells", type=options.INPUT_FILE)
+@options.table_output
+@options.accuracy
+@options.scheduler
+def command(cells: Path, output: Path, accuracy: str, scheduler: str | None) -> None:
+    """Solve Maxwell's equations for each row of a cell table.
+
+    CELLS has the columns length_nm, width_nm, height_nm, period_nm, wavelength_nm, then n and k
+    or material. Run the same command again to resume after an interruption.
+
+    \b
+    Example:
+      nanofin simulate cells.csv -o responses.csv --accuracy fine
+    """
+    from nanofin.cells.tables import read_cells, rounded
+    from nanofin.common.files import check_output
+    from nanofin.common.output import check_table_name, write_table
+    from nanofin.solver.api import simulate
+
+    check_output(output, cells)
+    check_table_name(output)
+    journal = output.with_name(f"{output.name}.progress")
+    responses = simulate(read_cells(cells), accuracy, scheduler=scheduler, journal=journal)
+    write_table(rounded(responses), output)
+    journal.unlink()
+    click.echo(f"Wrote {len(responses):,} rows to {output}.", err=True)

@@ -1,0 +1,54 @@
+"""The command group. Commands import the library when they run, so that help is instant."""
+
+import logging
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import click
+
+from nanofin import __version__
+from nanofin.cli import commands
+from nanofin.common.errors import InputError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name.replace("_", "-") for module in iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}.") from None
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="nanofin")
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """Predict, design and prove dielectric bars for geometric-phase metasurfaces.
+
+    \b
+    Example:
+      nanofin design --material GaN --wavelength 532 --height 600
+    """
+    logger, notes = logging.getLogger("nanofin"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notes)
+    ctx.call_on_close(lambda: logger.removeHandler(notes))

@@ -1,0 +1,1 @@
+"""Plumbing that knows no optics: errors, files, tables as text, parallel jobs."""

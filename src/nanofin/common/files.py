@@ -1,0 +1,67 @@
+"""Reading text and writing files whole."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from nanofin.common.errors import InputError
+
+_HEAD_BYTES = 1 << 20
+_NON_ASCII = bytes(range(128, 256))
+
+
+def text_encoding(path: Path) -> str:
+    """The encoding of a text file, told from its first megabyte."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES).rstrip(_NON_ASCII)  # never end inside a character
+    match = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{path} line 1: this is not a text file. Save or export it as text.")
+    return match.encoding.replace("utf_8", "utf_8_sig")
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    """The lines of a text file, with their ends."""
+    with path.open(encoding=text_encoding(path), errors="replace") as file:
+        yield from file
+
+
+def check_size(path: Path, limit_mb: float) -> None:
+    """Refuse a file that is too large to be what it should be."""
+    size_mb = path.stat().st_size / 1e6
+    if size_mb > limit_mb:
+        raise InputError(
+            f"{path}: {size_mb:.0f} MB is past the limit of {limit_mb:g} MB. Split it."
+        )
+
+
+def check_output(path: Path, *inputs: Path) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace an input."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path}: the folder {path.parent} is read-only. Write elsewhere.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is also the input. Name another file to write.")
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a scratch path of the same name, which replaces `path` only if the block succeeds."""
+    check_output(path)
+    with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
+        scratch = Path(folder) / path.name
+        yield scratch
+        scratch.replace(path)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text, whole or not at all."""
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Read CST exports; write CST macros."""

@@ -1,0 +1,1 @@
+"""Phase profiles, layout, propagation and mask files."""

@@ -1,0 +1,1 @@
+"""n and k, by name or from a file."""

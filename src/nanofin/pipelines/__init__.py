@@ -1,0 +1,1 @@
+"""Kedro pipelines: thin shells over the library."""

@@ -1,0 +1,1 @@
+"""Design: goals, fabrication rules, tolerances, and the optimisers we compare with."""

@@ -1,0 +1,1 @@
+"""RCWA for one rotated bar, and running it over a table."""

@@ -1,0 +1,56 @@
+"""Solving many cells: one eigensolve for each bar, whatever its heights."""
+
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from nanofin.common.parallel import run_resumable
+from nanofin.solver.accuracy import resolution_for
+from nanofin.solver.layer import Bar
+from nanofin.solver.rcwa import solve_bar
+
+SOLVER_VERSION = 1  # raise it when results change, so that no run resumes from older ones
+HEIGHT = 2  # its place in CELL_COLUMNS
+
+
+def bar_of(cell: np.ndarray) -> Bar:
+    """A cell's eight numbers, without the height and in wavelengths."""
+    length, width, _, period, wavelength, n, k, substrate_n = cell.tolist()
+    return Bar(
+        length / wavelength, width / wavelength, period / wavelength, n + 1j * k, substrate_n
+    )
+
+
+def heights_of(cells: np.ndarray) -> np.ndarray:
+    """The heights in wavelengths."""
+    return cells[:, HEIGHT] / cells[:, 4]
+
+
+def solve_cells(
+    cells: np.ndarray,
+    accuracy: str,
+    *,
+    scheduler: str | None = None,
+    journal: Path | None = None,
+    label: str | None = "Solving bars",
+) -> np.ndarray:
+    """The (rows, 8) t_cross of checked cells, whose columns are `CELL_COLUMNS`."""
+    t_cross = np.empty((len(cells), 8), dtype=complex)
+    if not len(cells):
+        return t_cross
+    _, bar = np.unique(np.delete(cells, HEIGHT, axis=1), axis=0, return_inverse=True)
+    rows = np.argsort(bar, kind="stable")
+    jobs = np.split(cells[rows], np.cumsum(np.bincount(bar))[:-1])
+    salt = f"{SOLVER_VERSION} {accuracy}".encode()
+    keys = [sha256(salt + job.tobytes()).digest() for job in jobs]
+    solve = partial(_solve_heights, accuracy)
+    results = run_resumable(solve, jobs, keys, journal, scheduler=scheduler, label=label)
+    t_cross[rows] = np.frombuffer(b"".join(results), dtype=complex).reshape(-1, 8)
+    return t_cross
+
+
+def _solve_heights(accuracy: str, cells: np.ndarray) -> bytes:
+    bar = bar_of(cells[0])
+    return solve_bar(bar, resolution_for(bar, accuracy)).t_cross(heights_of(cells)).tobytes()

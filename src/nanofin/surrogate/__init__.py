@@ -1,0 +1,1 @@
+"""Prediction with trained weights, its error and its domain. No TensorFlow."""

@@ -1,0 +1,1 @@
+"""The Keras networks: building, fitting, export."""

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from nanofin.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared(root):
+    folder = root.parent / "shared"
+    if not (folder / "reference").is_dir():
+        pytest.skip("the third-party files in ../shared are absent")
+    return folder
+
+
+@pytest.fixture
+def cli():
+    """Run `nanofin ARGS`. A traceback fails the test."""
+    return lambda *args: CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
