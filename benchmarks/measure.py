@@ -1,0 +1,52 @@
+"""Timing a command, and printing results."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_mb: float
+    stdout: str
+
+
+def program(name: str) -> str:
+    """A program of this environment, such as nanofin or kedro."""
+    return str(Path(sys.executable).with_name(name))
+
+
+def run_measured(command: Sequence[object], cwd: Path | None = None) -> Measured:
+    """Wall time, and the peak resident memory of the process and its children together."""
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(list(map(str, command)), cwd=cwd, stdout=out, stderr=err)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.02)
+        seconds = time.perf_counter() - start
+        out.seek(0), err.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command} failed:\n{out.read()[-2000:]}\n{err.read()[-2000:]}")
+        return Measured(seconds, peak / 1e6, out.read())
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A Markdown table, with floats at three significant digits."""
+    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header))
+    for row in rows:
+        cells = (f"{float(f'{x:.3g}'):g}" if isinstance(x, float) else str(x) for x in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
