@@ -1,10 +1,11 @@
 """Running independent jobs on all local cores, or on a Dask cluster."""
 
 import sqlite3
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import islice
 from os import cpu_count
 from pathlib import Path
@@ -20,14 +21,15 @@ Result = TypeVar("Result")
 _THREADS_UP_TO_JOBS = 64  # past this, starting processes pays
 
 
-@cache
-def _pools() -> ThreadpoolController:
+@lru_cache(maxsize=1)
+def _pools(_modules_loaded: int) -> ThreadpoolController:
+    """Finding the BLAS libraries is slow, so it is done again only after an import."""
     return ThreadpoolController()
 
 
 def one_blas_thread() -> AbstractContextManager:
     """Our matrices are too small for threaded BLAS, and cores are better spent on other jobs."""
-    return _pools().limit(limits=1, user_api="blas")
+    return _pools(len(sys.modules)).limit(limits=1, user_api="blas")
 
 
 def run_jobs(

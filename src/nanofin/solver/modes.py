@@ -44,13 +44,13 @@ class Modes:
         return transmitted, reflected - np.eye(*reflected.shape[1:])
 
 
-def find_modes(sector: Sector, bar: Bar, effort: int | None) -> Modes:
+def find_modes(sector: Sector, bar: Bar, effort: float | None) -> Modes:
     """Solve a sector in a reduced basis, or with `effort` None in all its waves."""
     split = sector.first_tm
     te, tm = reduced_basis(sector, bar, effort)
     basis = _block_diagonal(te, tm)
-    mass = _block_diagonal(np.eye(te.shape[1]), tm.T @ _times_real(sector.tm_mass, tm))
-    stiffness = basis.T @ _times_real(sector.stiffness, basis)
+    mass = _block_diagonal(np.eye(te.shape[1]), tm.T @ _times_real(sector.tm_mass.T, tm))
+    stiffness = basis.T @ _times_real(sector.stiffness.T, basis)
     q_squared, e = np.linalg.eig(np.linalg.solve(mass, stiffness))
     q = _decaying_root(q_squared)
     h = mass @ e * q

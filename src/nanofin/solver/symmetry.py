@@ -82,7 +82,7 @@ def excited_orders(count: int, rotation_deg: float) -> Orders:
     return _orders(len(circle(count)), rotation_deg if rotation_deg in _MIRRORS else None)
 
 
-@lru_cache(maxsize=24)
+@lru_cache(maxsize=48)
 def _orders(count: int, mirror_deg: float | None) -> Orders:
     operations, flips = [np.eye(2, dtype=int)], [(1, 1)]
     if mirror_deg is not None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nanofin.common.parallel import run_resumable
-from nanofin.solver.accuracy import resolution_for
+from nanofin.solver.accuracy import check_accuracy, resolution_for
 from nanofin.solver.layer import Bar
 from nanofin.solver.rcwa import solve_bar
 
@@ -37,6 +37,7 @@ def solve_cells(
     label: str | None = "Solving bars",
 ) -> np.ndarray:
     """The (rows, 8) t_cross of checked cells, whose columns are `CELL_COLUMNS`."""
+    check_accuracy(accuracy)
     t_cross = np.empty((len(cells), 8), dtype=complex)
     if not len(cells):
         return t_cross
