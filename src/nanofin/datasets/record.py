@@ -1,0 +1,45 @@
+"""Facts, metrics and learning curves: a JSON file that is also logged to MLflow."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from time import time
+
+import mlflow
+import numpy as np
+from kedro_datasets._typing import JSONPreview
+from mlflow.entities import Metric, Param
+
+from nanofin.common.files import write_text
+from nanofin.datasets.stored import StoredDataset
+
+Record = Mapping[str, str | float | list[float]]
+
+
+class RecordDataset(StoredDataset[Record]):
+    """In the active MLflow run, text becomes a parameter, a number a metric, and a list a curve."""
+
+    def read(self, path: Path) -> Record:
+        return json.loads(path.read_text(encoding="utf-8"))
+
+    def write(self, data: Record, path: Path) -> None:
+        write_text(path, json.dumps(data, indent=1))
+        if run := mlflow.active_run():
+            _log(run.info.run_id, data)
+
+    def preview(self) -> JSONPreview:
+        """The record, for Kedro-Viz."""
+        return JSONPreview(json.dumps(self.load()))
+
+
+def _log(run_id: str, record: Record) -> None:
+    params, metrics, now_ms = [], [], int(time() * 1000)
+    for name, value in record.items():
+        key = re.sub(r"[^\w.\-/ ]", "_", name)  # what MLflow takes on every system
+        if isinstance(value, str):
+            params.append(Param(key, value))
+        else:
+            points = enumerate(np.atleast_1d(value).tolist())
+            metrics += [Metric(key, point, now_ms, step) for step, point in points]
+    mlflow.MlflowClient().log_batch(run_id, metrics, params)

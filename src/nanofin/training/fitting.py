@@ -1,0 +1,113 @@
+"""What the paper's networks and the inverse networks share in Keras: layers, fitting, weights."""
+
+from collections.abc import Callable, Sequence
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+from tqdm import tqdm
+
+from nanofin.common.errors import InputError
+from nanofin.surrogate.paper import LEAKY_SLOPE
+from nanofin.training.settings import Schedule
+
+Curves = dict[str, list[float]]
+Examples = tuple[Any, np.ndarray]  # an input or a tuple of inputs, and the targets
+
+_VALIDATION_ROWS = 4096
+
+
+def start(seed: int) -> None:
+    """Make the weights and the order of batches of the next network depend on `seed` alone."""
+    keras.utils.set_random_seed(seed)
+
+
+def leaky_layers(x: Any, widths: Sequence[int], l2: float = 0.0) -> Any:
+    """Dense layers with leaky ReLU, on the last axis."""
+    for width in widths:
+        penalty = keras.regularizers.L2(l2) if l2 else None
+        x = keras.layers.Dense(width, kernel_regularizer=penalty)(x)
+        x = keras.layers.LeakyReLU(LEAKY_SLOPE)(x)
+    return x
+
+
+def masked_mse(true: Any, predicted: Any) -> Any:
+    """Each row's mean squared error over its targets that are not NaN."""
+    missing = ops.isnan(true)
+    error = ops.where(missing, 0.0, predicted - ops.where(missing, 0.0, true))
+    return ops.sum(error**2, axis=-1) / ops.sum(1 - ops.cast(missing, "float32"), axis=-1)
+
+
+def fit(
+    network: keras.Model,
+    train: Examples,
+    validation: Examples,
+    schedule: Schedule,
+    loss: Callable[[Any, Any], Any] = masked_mse,
+) -> Curves:
+    """Train `network`, and leave it with the weights of its best epoch on `validation`."""
+    steps = schedule.steps_per_epoch or ceil(len(train[1]) / schedule.batch_size)
+    rate = schedule.learning_rate
+    if schedule.cosine_decay:
+        total = steps * schedule.epochs
+        rate = keras.optimizers.schedules.CosineDecay(
+            0.0, total - total // 20, warmup_target=rate, warmup_steps=total // 20
+        )
+    # A second model over the same layers, so that `network` is saved without optimiser or loss.
+    trainer = keras.Model(network.input, network.output)
+    trainer.compile(keras.optimizers.Nadam(rate), loss, steps_per_execution=steps, jit_compile=True)
+    best = keras.callbacks.EarlyStopping(patience=schedule.epochs, restore_best_weights=True)
+    with tqdm(desc=f"Training {network.name}", total=schedule.epochs, mininterval=2) as bar:
+        progress = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: bar.update())
+        history = trainer.fit(
+            _batches(train, schedule.batch_size),
+            epochs=schedule.epochs,
+            steps_per_epoch=steps,
+            validation_data=_one_batch(validation),
+            callbacks=[best, progress, keras.callbacks.TerminateOnNaN()],
+            shuffle=False,
+            verbose=0,
+        ).history
+    if not np.isfinite(history["loss"]).all():
+        raise InputError(f"Training {network.name} diverged. Lower its learning_rate.")
+    return {"training": history["loss"], "validation": history["val_loss"]}
+
+
+def dense_arrays(network: keras.Model, prefix: str) -> dict[str, np.ndarray]:
+    """The dense layers' weights, as `nanofin.surrogate.paper.dense_layers` reads them."""
+    layers = [layer for layer in network.layers if isinstance(layer, keras.layers.Dense)]
+    return {
+        f"{prefix}_{part}_{i}": weights
+        for i, layer in enumerate(layers)
+        for part, weights in zip(("kernel", "bias"), layer.get_weights(), strict=True)
+    }
+
+
+def load_network(path: Path) -> keras.Model:
+    """A `.keras` file's network. Keras's safe mode runs no code from the file."""
+    return keras.saving.load_model(path, compile=False, safe_mode=True)
+
+
+def _tensors(examples: Examples) -> Any:
+    return tf.nest.map_structure(lambda array: tf.constant(array, tf.float32), examples)
+
+
+def _take(tensors: Any, rows: Any) -> Any:
+    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), tensors)
+
+
+def _batches(examples: Examples, size: int) -> tf.data.Dataset:
+    """Endless batches of one shape, reshuffled at each pass."""
+    count, tensors = len(examples[1]), _tensors(examples)
+    rows = tf.data.Dataset.range(count).shuffle(count).repeat().batch(size, drop_remainder=True)
+    return rows.map(lambda batch: _take(tensors, batch))
+
+
+def _one_batch(examples: Examples) -> tf.data.Dataset:
+    count = len(examples[1])
+    rows = np.linspace(0, count - 1, min(count, _VALIDATION_ROWS)).astype(int)
+    return tf.data.Dataset.from_tensors(_take(_tensors(examples), rows))
