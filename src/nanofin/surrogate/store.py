@@ -1,0 +1,84 @@
+"""A trained model on disk: a JSON card and NumPy arrays. Nothing is unpickled."""
+
+import json
+from functools import cache
+from hashlib import sha256
+from importlib import import_module
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from nanofin.common.errors import InputError
+from nanofin.common.files import atomic_path, check_size, write_text
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("shipped")
+_KINDS = {"modal": "ModalModel", "paper": "PaperModel"}
+_MAX_WEIGHTS_MB = 200
+
+
+class Model(Protocol):
+    """What `predict` needs. Cells are (rows, 8), in the order of `CELL_COLUMNS`."""
+
+    kind: str
+    arrays: dict[str, np.ndarray]
+    card: dict[str, Any]
+
+    def predict(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The complex (rows, 8) t_cross, and each row's estimated RMS error."""
+
+    def covers(self, cells: np.ndarray) -> np.ndarray:
+        """Which rows lie in the trained domain."""
+
+
+def save_model(model: Model, folder: str | Path) -> None:
+    """Write a model. The card is replaced last, so an interrupted save leaves the old model."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    packed = BytesIO()
+    np.savez_compressed(packed, allow_pickle=False, **model.arrays)
+    weights = folder / _weights_name(packed.getvalue())
+    with atomic_path(weights) as scratch:
+        scratch.write_bytes(packed.getvalue())
+    head = {"format_version": FORMAT_VERSION, "kind": model.kind, "weights": weights.name}
+    write_text(folder / "model.json", json.dumps({**head, "card": model.card}, indent=1) + "\n")
+    for old in set(folder.glob(f"weights-{'[0-9a-f]' * 12}.npz")) - {weights}:
+        old.unlink()
+
+
+def load_model(folder: str | Path | None = None) -> Model:
+    """The model in a folder, or the shipped one."""
+    path = Path(folder or SHIPPED) / "model.json"
+    if not path.is_file():
+        raise InputError(
+            f"{path.parent}: no model.json here. Give the folder that the forward pipeline printed."
+        )
+    check_size(path, 1)
+    return _load(path.resolve(), path.read_bytes())
+
+
+@cache
+def _load(path: Path, text: bytes) -> Model:
+    damaged = InputError(f"{path}: this model is damaged. Copy or train it again.")
+    try:
+        head = json.loads(text)
+        if head["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path}: a later nanofin saved this model. Upgrade nanofin.")
+        weights = path.with_name(head["weights"])
+        check_size(weights, _MAX_WEIGHTS_MB)
+        packed = weights.read_bytes()
+        if _weights_name(packed) != weights.name:
+            raise damaged
+        name = _KINDS[head["kind"]]
+        kind = getattr(import_module(f"nanofin.surrogate.{head['kind']}"), name)
+        return kind(dict(np.load(BytesIO(packed), allow_pickle=False)), head["card"])
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, FileNotFoundError):
+        raise damaged from None
+
+
+def _weights_name(packed: bytes) -> str:
+    return f"weights-{sha256(packed).hexdigest()[:12]}.npz"
