@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from charset_normalizer import from_bytes
 
@@ -24,9 +25,14 @@ def text_encoding(path: Path) -> str:
     return match.encoding.replace("utf_8", "utf_8_sig")
 
 
+def open_text(path: Path) -> TextIO:
+    """A text file, open for reading."""
+    return path.open(encoding=text_encoding(path), errors="replace")
+
+
 def text_lines(path: Path) -> Iterator[str]:
     """The lines of a text file, with their ends."""
-    with path.open(encoding=text_encoding(path), errors="replace") as file:
+    with open_text(path) as file:
         yield from file
 
 

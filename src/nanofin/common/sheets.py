@@ -60,7 +60,7 @@ def read_sheet(path: Path, known: Iterable[str]) -> Iterator[pd.DataFrame]:
     The header is the line that holds the most of the `known` headings.
     """
     keys = {heading_key(name) for name in known}
-    rows = _excel_rows(path) if path.suffix.lower() in (".xlsx", ".xlsm") else None
+    rows = excel_rows(path) if path.suffix.lower() in (".xlsx", ".xlsm") else None
     rows = rows or _text_rows(path, _separator(path, keys))
     head = list(islice(rows, _HEADER_WITHIN_LINES))
     if not head:
@@ -105,7 +105,8 @@ def _text_rows(path: Path, separator: str) -> Iterator[Row]:
         ) from None
 
 
-def _excel_rows(path: Path) -> Iterator[Row]:
+def excel_rows(path: Path) -> Iterator[Row]:
+    """The rows of a workbook's one sheet that are not empty."""
     try:
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False)
     except (ValueError, KeyError, BadZipFile):

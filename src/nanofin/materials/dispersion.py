@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-EV_NM = 1239.841984
 _SLACK = 1e-6  # ranges come as float32, or through a change of unit
 
 
