@@ -1,17 +1,24 @@
-"""What this project adds to a Kedro run: plain errors, and parameters that MLflow can compare."""
+"""What we add to a Kedro run: plain errors, comparable MLflow runs and a closing summary."""
 
+import re
 from typing import Any
 
 import click
+import mlflow
+import pandas as pd
 from kedro.framework.hooks import hook_impl
+from kedro.framework.project import pipelines
 from kedro.framework.session import KedroSession
 from kedro.io import DataCatalog
+from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 from kedro.validation.exceptions import ParameterValidationError
 from kedro_mlflow.framework.hooks import MlflowHook
+from matplotlib.figure import Figure
 from pydantic import BaseModel
 
 from nanofin.common.errors import InputError
+from nanofin.datasets.stored import StoredDataset
 
 
 class Session(KedroSession):
@@ -35,15 +42,61 @@ def _users_fault(error: BaseException | None) -> BaseException | None:
 
 
 class TrackingHook(MlflowHook):
-    """kedro-mlflow's hook, with each field of a typed parameter logged by itself."""
+    """kedro-mlflow's hook, with runs that are easy to tell apart and to compare."""
+
+    @hook_impl
+    def before_pipeline_run(
+        self, run_params: dict[str, Any], pipeline: Pipeline, catalog: DataCatalog
+    ) -> None:
+        # LATER _refuse_unknown_parameters(catalog)
+        run = self.mlflow_config.tracking.run
+        configured, run.name = run.name, run.name or _run_name(run_params)
+        super().before_pipeline_run(run_params, pipeline, catalog)
+        run.name = configured
 
     @hook_impl
     def before_node_run(
         self, node: Node, catalog: DataCatalog, inputs: dict[str, Any], is_async: bool
     ) -> None:
+        """Log each field of a typed parameter by itself."""
         plain = {
             name: value.model_dump(mode="json") if isinstance(value, BaseModel) else value
             for name, value in inputs.items()
             if name.startswith("params:")
         }
         super().before_node_run(node, catalog, plain, is_async)
+
+    @hook_impl
+    def after_dataset_saved(self, dataset_name: str, data: Any) -> None:
+        if isinstance(data, Figure) and mlflow.active_run():
+            mlflow.log_figure(data, f"figures/{dataset_name}.png")
+
+
+class ClosingHook:
+    """Ends a run by printing where its models and reports are."""
+
+    @hook_impl
+    def after_pipeline_run(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
+        for name in sorted(pipeline.all_outputs()):
+            dataset = catalog.get(name)
+            if isinstance(dataset, StoredDataset) and dataset.closing_line:
+                click.echo(f"{name}: {dataset.closing_line.format(location=dataset.location)}")
+
+
+def _run_name(run_params: dict[str, Any]) -> str:
+    """Such as `forward full seed=1`: the pipelines, and what the command line changed."""
+    changed = pd.json_normalize(run_params["runtime_params"] or {}).to_dict("records")[0]
+    words = ["+".join(run_params["pipeline_names"] or ["all"])]
+    words += [run_params["env"]] if run_params["env"] not in (None, "local") else []
+    return " ".join([*words, *(f"{key}={value}" for key, value in changed.items())])[:200]
+
+
+def _refuse_unknown_parameters(catalog: DataCatalog) -> None:
+    """Kedro checks the fields of a typed parameter, but would ignore a misspelt top-level key."""
+    inputs = (name for pipeline in pipelines.values() for name in pipeline.inputs())
+    known = {re.split("[:.]", name)[1] for name in inputs if name.startswith("params:")}
+    if unknown := sorted(set(catalog.load("parameters")) - known):
+        raise InputError(
+            f"No pipeline has a parameter {unknown[0]!r}. "
+            f"The parameters are {', '.join(sorted(known))}."
+        )

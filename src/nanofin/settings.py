@@ -4,21 +4,22 @@ import logging
 import os
 import warnings
 
+from omegaconf.resolvers import oc
+
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # they let the order of sums vary
+
+with warnings.catch_warnings(record=True):  # MLflow warns of kedro-mlflow's own code
+    from nanofin.hooks import ClosingHook, Session, TrackingHook
+
 # Kedro and its plugins are pinned, so a user can do nothing about these.
 warnings.filterwarnings("ignore", message=".*register_new_resolver.*")
 warnings.filterwarnings("ignore", message="Option '--pipeline' is deprecated")
-warnings.filterwarnings("ignore", message=".*Add type hints to the `predict` method")
-
-from omegaconf.resolvers import oc  # noqa: E402
-
-from nanofin.hooks import Session, TrackingHook  # noqa: E402
-
-logging.getLogger("kedro_mlflow").setLevel(logging.WARNING)  # importing it sets INFO
+logging.getLogger("kedro_mlflow").setLevel(logging.WARNING)
 
 SESSION_CLASS = Session
-HOOKS = (TrackingHook(),)
+HOOKS = (TrackingHook(), ClosingHook())
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-mlflow", "kedro_mlflow", "kedro-telemetry")
 CONFIG_LOADER_ARGS = {
     "base_env": "base",

@@ -1,6 +1,5 @@
 """An HTML report in the catalog."""
 
-import logging
 from pathlib import Path
 
 from kedro_datasets._typing import HTMLPreview
@@ -8,18 +7,17 @@ from kedro_datasets._typing import HTMLPreview
 from nanofin.common.files import write_text
 from nanofin.datasets.stored import StoredDataset
 
-logger = logging.getLogger(__name__)
-
 
 class PageDataset(StoredDataset[str]):
     """One self-contained page, as `nanofin.reports.page.render_page` makes it."""
+
+    closing_line = "open {location}"
 
     def read(self, path: Path) -> str:
         return path.read_text(encoding="utf-8")
 
     def write(self, data: str, path: Path) -> None:
         write_text(path, data)
-        logger.info("Wrote the report %s", self.location)
 
     def preview(self) -> HTMLPreview:
         """The page, for Kedro-Viz."""

@@ -1,10 +1,10 @@
 """Facts, metrics and learning curves: a JSON file that is also logged to MLflow."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from time import time
+from typing import Any
 
 import mlflow
 import numpy as np
@@ -18,7 +18,14 @@ Record = Mapping[str, str | float | list[float]]
 
 
 class RecordDataset(StoredDataset[Record]):
-    """In the active MLflow run, text becomes a parameter, a number a metric, and a list a curve."""
+    """In the active MLflow run, text becomes a parameter, a number a metric, and a list a curve.
+
+    `prefix` goes before each name there.
+    """
+
+    def __init__(self, *, prefix: str = "", **stored: Any) -> None:
+        super().__init__(**stored)
+        self._prefix = prefix
 
     def read(self, path: Path) -> Record:
         return json.loads(path.read_text(encoding="utf-8"))
@@ -26,7 +33,7 @@ class RecordDataset(StoredDataset[Record]):
     def write(self, data: Record, path: Path) -> None:
         write_text(path, json.dumps(data, indent=1))
         if run := mlflow.active_run():
-            _log(run.info.run_id, data)
+            _log(run.info.run_id, {self._prefix + name: value for name, value in data.items()})
 
     def preview(self) -> JSONPreview:
         """The record, for Kedro-Viz."""
@@ -36,10 +43,9 @@ class RecordDataset(StoredDataset[Record]):
 def _log(run_id: str, record: Record) -> None:
     params, metrics, now_ms = [], [], int(time() * 1000)
     for name, value in record.items():
-        key = re.sub(r"[^\w.\-/ ]", "_", name)  # what MLflow takes on every system
         if isinstance(value, str):
-            params.append(Param(key, value))
+            params.append(Param(name, value))
         else:
             points = enumerate(np.atleast_1d(value).tolist())
-            metrics += [Metric(key, point, now_ms, step) for step, point in points]
+            metrics += [Metric(name, point, now_ms, step) for step, point in points]
     mlflow.MlflowClient().log_batch(run_id, metrics, params)

@@ -12,6 +12,8 @@ import mlflow
 from kedro.io import AbstractDataset
 from kedro.io.core import get_protocol_and_path
 
+from nanofin.common.errors import InputError
+
 Data = TypeVar("Data")
 
 
@@ -20,6 +22,8 @@ class StoredDataset(AbstractDataset[Data, Data]):
 
     With `artifact_path`, each save also goes into that folder of the active MLflow run.
     """
+
+    closing_line: str | None = None  # what a run that wrote this prints at its end
 
     def __init__(
         self,
@@ -49,6 +53,8 @@ class StoredDataset(AbstractDataset[Data, Data]):
         return str(self._filepath) if self._is_local else f"{self._protocol}://{self._filepath}"
 
     def load(self) -> Data:
+        if not self._exists():
+            raise InputError(f"{self.location} does not exist. Run the pipeline that writes it.")
         with self._local_path() as path:
             if not self._is_local:
                 self._fs.get(str(self._filepath), str(path), recursive=True)

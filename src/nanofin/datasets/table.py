@@ -28,3 +28,10 @@ class TableDataset(StoredDataset[pd.DataFrame]):
         head = self.load().head(nrows)
         text = head.map(lambda value: f"{value:.4g}" if isinstance(value, float) else str(value))
         return TablePreview(text.to_dict(orient="split"))
+
+
+class OptionalTableDataset(TableDataset):
+    """A table that is empty where its file is absent."""
+
+    def load(self) -> pd.DataFrame:
+        return super().load() if self._exists() else pd.DataFrame()

@@ -2,6 +2,7 @@
 
 import logging
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,15 @@ def fingerprint(rows: pd.DataFrame) -> str:
     """A short digest that changes with any cell or response."""
     numbers = np.nan_to_num(rows[_NUMBERS].to_numpy(dtype="<f8"), nan=-1)
     return sha256(numbers.tobytes()).hexdigest()[:12]
+
+
+def training_card(train: pd.DataFrame, settings: BaseModel) -> dict[str, Any]:
+    """What a saved network says of how it was trained."""
+    return {
+        "trained_on": describe_sources(train),
+        "data_fingerprint": fingerprint(train),
+        "settings": settings.model_dump(mode="json"),
+    }
 
 
 def split_rows(

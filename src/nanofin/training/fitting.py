@@ -13,9 +13,8 @@ from tqdm import tqdm
 
 from nanofin.common.errors import InputError
 from nanofin.surrogate.paper import LEAKY_SLOPE
-from nanofin.training.settings import Schedule
+from nanofin.training.settings import Curves, Schedule
 
-Curves = dict[str, list[float]]
 Examples = tuple[Any, np.ndarray]  # an input or a tuple of inputs, and the targets
 
 _VALIDATION_ROWS = 4096
@@ -51,16 +50,18 @@ def fit(
 ) -> Curves:
     """Train `network`, and leave it with the weights of its best epoch on `validation`."""
     steps = schedule.steps_per_epoch or ceil(len(train[1]) / schedule.batch_size)
-    rate = schedule.learning_rate
-    if schedule.cosine_decay:
-        total = steps * schedule.epochs
-        rate = keras.optimizers.schedules.CosineDecay(
-            0.0, total - total // 20, warmup_target=rate, warmup_steps=total // 20
-        )
     # A second model over the same layers, so that `network` is saved without optimiser or loss.
     trainer = keras.Model(network.input, network.output)
-    trainer.compile(keras.optimizers.Nadam(rate), loss, steps_per_execution=steps, jit_compile=True)
-    best = keras.callbacks.EarlyStopping(patience=schedule.epochs, restore_best_weights=True)
+    trainer.compile(
+        keras.optimizers.Nadam(_learning_rate(schedule, steps)),
+        loss,
+        metrics=[keras.metrics.MeanMetricWrapper(loss, name="error")],  # without the L2 penalty
+        steps_per_execution=steps,
+        jit_compile=True,
+    )
+    best = keras.callbacks.EarlyStopping(
+        "val_error", mode="min", patience=schedule.epochs, restore_best_weights=True
+    )
     with tqdm(desc=f"Training {network.name}", total=schedule.epochs, mininterval=2) as bar:
         progress = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: bar.update())
         history = trainer.fit(
@@ -74,7 +75,7 @@ def fit(
         ).history
     if not np.isfinite(history["loss"]).all():
         raise InputError(f"Training {network.name} diverged. Lower its learning_rate.")
-    return {"training": history["loss"], "validation": history["val_loss"]}
+    return {"training": history["error"], "validation": history["val_error"]}
 
 
 def dense_arrays(network: keras.Model, prefix: str) -> dict[str, np.ndarray]:
@@ -90,6 +91,15 @@ def dense_arrays(network: keras.Model, prefix: str) -> dict[str, np.ndarray]:
 def load_network(path: Path) -> keras.Model:
     """A `.keras` file's network. Keras's safe mode runs no code from the file."""
     return keras.saving.load_model(path, compile=False, safe_mode=True)
+
+
+def _learning_rate(schedule: Schedule, steps_per_epoch: int) -> Any:
+    if not schedule.cosine_decay:
+        return schedule.learning_rate
+    total = steps_per_epoch * schedule.epochs
+    return keras.optimizers.schedules.CosineDecay(
+        0.0, total - total // 20, warmup_target=schedule.learning_rate, warmup_steps=total // 20
+    )
 
 
 def _tensors(examples: Examples) -> Any:

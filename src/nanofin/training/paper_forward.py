@@ -13,8 +13,8 @@ from nanofin.cells.tables import cell_values, t_cross_of
 from nanofin.surrogate.metrics import amplitude_mse, response_mse
 from nanofin.surrogate.paper import INPUTS, PaperModel
 from nanofin.training import fitting
-from nanofin.training.data import describe_sources, fingerprint, with_quarter_turns
-from nanofin.training.settings import PaperForward
+from nanofin.training.data import training_card, with_quarter_turns
+from nanofin.training.settings import Curves, PaperForward
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def train_network(
     scaler: StandardScaler,
     settings: PaperForward,
     seed: int,
-) -> tuple[keras.Model, fitting.Curves]:
+) -> tuple[keras.Model, Curves]:
     """A network from scaled cells to eight amplitudes, or to eight phases in turns."""
 
     def examples(rows: pd.DataFrame) -> fitting.Examples:
@@ -75,9 +75,7 @@ def export_model(
     checked_mse = response_mse(networks.t_cross(checked_cells), t_cross_of(checked))
     card = {
         "description": "The amplitude and phase networks of Noureen et al. (Nanoscale, 2022).",
-        "trained_on": describe_sources(train),
-        "data_fingerprint": fingerprint(train),
-        "settings": settings.model_dump(mode="json"),
+        **training_card(train, settings),
         "training_amplitude_mse": float(amplitude_mse(networks.t_cross(cells), t_cross).mean()),
     }
     return PaperModel({**arrays, "checked_cells": checked_cells, "checked_mse": checked_mse}, card)

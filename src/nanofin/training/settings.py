@@ -1,9 +1,10 @@
 """The parameters of the forward and inverse networks. Reading them needs no TensorFlow."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+Curves = dict[str, list[float]]  # a loss at each epoch
 Count = Annotated[int, Field(ge=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
 
@@ -40,10 +41,18 @@ class PaperInverse(Schedule, frozen=True):
     joined_width: Width
 
 
-class TandemInverse(Schedule, frozen=True):
-    """Our inverse network. `epochs` run through the forward model, after `warm_up_epochs`."""
+class TandemInverse(BaseModel, extra="forbid", frozen=True):
+    """Our inverse network: a warm-up on geometries, then training through the forward model."""
 
     widths: tuple[Width, ...] = Field(min_length=1)
     proposals: int = Field(ge=1, le=256)
+    predicted_targets: int = Field(ge=0, le=10_000_000)
+    warm_up: Schedule
+    tandem: Schedule
+
+
+class Resimulation(BaseModel, extra="forbid", frozen=True):
+    """How the inverse networks' geometries are checked."""
+
     targets: Count
-    warm_up_epochs: Count
+    accuracy: Literal["draft", "standard", "fine"]

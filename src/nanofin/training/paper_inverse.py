@@ -1,0 +1,55 @@
+"""The paper's two inverse networks in Keras."""
+
+import keras
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import StandardScaler
+
+from nanofin.cells.tables import cell_values, t_cross_of
+from nanofin.training import fitting
+from nanofin.training.data import training_card
+from nanofin.training.inverse import PaperInverseNetwork, amplitude_and_phase, paper_columns
+from nanofin.training.settings import Curves, PaperInverse
+
+
+def train_network(
+    fixed_height: bool,
+    train: pd.DataFrame,
+    validation: pd.DataFrame,
+    scaler: StandardScaler,
+    settings: PaperInverse,
+    seed: int,
+) -> tuple[PaperInverseNetwork, Curves]:
+    """The network with the height as an output or, if it is fixed, as an input."""
+    found, given = paper_columns(fixed_height)
+
+    def examples(rows: pd.DataFrame) -> fitting.Examples:
+        scaled = scaler.transform(cell_values(rows))
+        return (amplitude_and_phase(t_cross_of(rows)), scaled[:, given]), scaled[:, found]
+
+    fitting.start(seed)
+    network = build_network(fixed_height, settings)
+    curves = fitting.fit(network, examples(train), examples(validation), settings)
+    card = {**training_card(train, settings), "fixed_height": fixed_height}
+    return export_network(network, scaler, card), curves
+
+
+def build_network(fixed_height: bool, settings: PaperInverse) -> keras.Model:
+    """Dense layers on the 8 x 2 response, flattened, normalised and joined to the second input."""
+    found, given = paper_columns(fixed_height)
+    response, second = keras.Input((8, 2)), keras.Input((len(given),))
+    x = keras.layers.Flatten()(fitting.leaky_layers(response, settings.widths))
+    x = keras.layers.BatchNormalization(momentum=0.9, name="norm")(x)
+    x = fitting.leaky_layers(keras.layers.Concatenate()([x, second]), [settings.joined_width])
+    name = "paper_inverse_fixed_height" if fixed_height else "paper_inverse"
+    return keras.Model((response, second), keras.layers.Dense(len(found))(x), name=name)
+
+
+def export_network(network: keras.Model, scaler: StandardScaler, card: dict) -> PaperInverseNetwork:
+    """The same network for NumPy, with its batch normalisation as a scale and a shift."""
+    norm = network.get_layer("norm")
+    gamma, beta, mean, variance = norm.get_weights()
+    scale = gamma / np.sqrt(variance + norm.epsilon)
+    arrays = {"norm_scale": scale, "norm_shift": beta - mean * scale}
+    arrays |= {"mean": scaler.mean_, "scale": scaler.scale_}
+    return PaperInverseNetwork(arrays | fitting.dense_arrays(network, "dense"), card)
