@@ -11,10 +11,10 @@ AMP_COLUMNS = tuple(f"amp_{rotation:g}" for rotation in ROTATIONS_DEG)
 PHASE_COLUMNS = tuple(f"phase_{rotation:g}" for rotation in ROTATIONS_DEG)
 GEOMETRIC_PHASE = np.exp(2j * np.deg2rad(ROTATIONS_DEG))
 
-# Four terms in the bar's frame give all eight rotations: (tuu - tvv) / 2 at 0, 22.5 and 45
+# Seven terms in the bar's frame give all eight rotations: tuu and then tvv at 0, 22.5 and 45
 # degrees, and (tuv + tvu) / 2 at 22.5. A mirror makes 67.5 of 22.5; a quarter turn changes nothing.
-_QUARTER = np.array([[1, 0, 0, 0], [0, 1, 0, 1], [0, 0, 1, 0], [0, 1j, 0, -1j]])
-TERMS_TO_T_CROSS = np.tile(_QUARTER, 2) * GEOMETRIC_PHASE
+_DIAGONAL = np.array([[1, 0, 0, 0], [0, 1, 0, 1], [0, 0, 1, 0]]) / 2
+TERMS_TO_T_CROSS = np.tile([*_DIAGONAL, *-_DIAGONAL, [0, 1j, 0, -1j]], 2) * GEOMETRIC_PHASE
 
 
 def cross_polarised(jones: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, overload
 import numpy as np
 
 from nanofin.cells.cell import Cell
-from nanofin.cells.response import Response
+from nanofin.cells.response import TERMS_TO_T_CROSS, Response
 from nanofin.common.errors import InputError
 from nanofin.common.parallel import one_blas_thread
 from nanofin.solver.accuracy import resolution_for
@@ -44,8 +44,10 @@ def simulate(
     """
     if isinstance(cells, Cell):
         cells.check_fit()
-        solved = solved_bar(bar_of(cells.values), accuracy)
-        return Response(cells, solved.t_cross(heights_of(cells.values[None]))[0], "solver")
+        bar = bar_of(cells.values)
+        solved = SolvedBar([_modes(bar, rotation, accuracy) for rotation in SOLVED_ROTATIONS_DEG])
+        terms = solved.at(heights_of(cells.values[None]))["terms"][0]
+        return Response(cells, terms @ TERMS_TO_T_CROSS, "solver")
     from nanofin.cells.tables import cell_values, checked_cells, with_response
 
     table = checked_cells(cells)
@@ -70,12 +72,8 @@ def jones(cell: Cell, rotation_deg: float = 0.0, accuracy: str = "standard") -> 
     return turn @ scatter(parts, heights_of(cell.values[None])).jones[0] @ turn.T
 
 
-def solved_bar(bar: Bar, accuracy: str) -> SolvedBar:
-    """A bar's modes. Recent ones are kept, so that another height costs no eigensolve."""
-    return SolvedBar([_modes(bar, rotation, accuracy) for rotation in SOLVED_ROTATIONS_DEG])
-
-
 @lru_cache(maxsize=96)
 def _modes(bar: Bar, rotation_deg: float, accuracy: str) -> list[Modes]:
+    """Recent modes are kept, so that another height costs no eigensolve."""
     with one_blas_thread():
         return solve_modes(bar, rotation_deg, resolution_for(bar, accuracy))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nanofin.cells.response import TERMS_TO_T_CROSS
+from nanofin.cells.response import TERMS_TO_T_CROSS, efficiency
 from nanofin.solver.accuracy import Resolution
 from nanofin.solver.layer import Bar, sectors
 from nanofin.solver.modes import Modes, find_modes
@@ -12,6 +12,11 @@ from nanofin.solver.modes import Modes, find_modes
 SOLVED_ROTATIONS_DEG = (0.0, 22.5, 45.0)
 _SHARES = np.array([0.25, 0.5, 0.25])  # of the eight rotations that each stands for
 _HEIGHTS_AT_ONCE = 64
+
+# Where circularly polarised light goes, as a mean over the eight rotations. "Misphased" light has
+# the opposite helicity but not the geometric phase; "diffracted" light is in higher orders in air.
+POWER_SHARES = ("useful", "misphased", "unconverted", "diffracted", "reflected", "absorbed")
+SOLUTION = np.dtype([("terms", complex, 7), ("power", float, len(POWER_SHARES))])
 
 
 @dataclass(frozen=True)
@@ -49,33 +54,21 @@ class SolvedBar:
 
     modes: list[list[Modes]]
 
-    def jones(self, heights: np.ndarray) -> np.ndarray:
-        """(heights, 3, 2, 2): the bar-frame Jones matrix at `SOLVED_ROTATIONS_DEG`."""
-        return np.stack([scatter(parts, heights).jones for parts in self.modes], axis=1)
-
-    def t_cross(self, heights: np.ndarray) -> np.ndarray:
-        """(heights, 8): the response."""
-        jones = self.jones(heights)
-        retarding = (jones[:, :, 0, 0] - jones[:, :, 1, 1]) / 2
+    def at(self, heights: np.ndarray) -> np.ndarray:
+        """One `SOLUTION` for each height."""
+        results = [scatter(parts, heights) for parts in self.modes]
+        jones = np.stack([one.jones for one in results], axis=1)
         mixing = (jones[:, 1, 0, 1] + jones[:, 1, 1, 0]) / 2
-        return np.column_stack([retarding, mixing]) @ TERMS_TO_T_CROSS
-
-    def power(self, height: float) -> dict[str, float]:
-        """Where circularly polarised light goes, as a mean over the eight rotations."""
-        results = [scatter(parts, np.array([height])) for parts in self.modes]
-        zero_order, transmitted, reflected = _SHARES @ [
-            [(np.abs(one.jones) ** 2).sum() / 2, one.transmitted[0], one.reflected[0]]
-            for one in results
-        ]
-        converted = (np.abs(self.t_cross(np.array([height]))) ** 2).mean()
-        shares = {
-            "converted": converted,
-            "unconverted": zero_order - converted,
-            "diffracted": transmitted - zero_order,
-            "reflected": reflected,
-            "absorbed": 1 - transmitted - reflected,
-        }
-        return {name: max(float(share), 0.0) for name, share in shares.items()}
+        solution = np.empty(len(heights), SOLUTION)
+        solution["terms"] = np.column_stack([jones[:, :, 0, 0], jones[:, :, 1, 1], mixing])
+        t_cross = solution["terms"] @ TERMS_TO_T_CROSS
+        useful, converted = efficiency(t_cross), (np.abs(t_cross) ** 2).mean(axis=1)
+        zero_order = (np.abs(jones) ** 2).sum(axis=(2, 3)) @ _SHARES / 2
+        transmitted = _SHARES @ [one.transmitted for one in results]
+        leaving = transmitted + _SHARES @ [one.reflected for one in results]
+        totals = [useful, converted, zero_order, transmitted, leaving, np.ones_like(useful)]
+        solution["power"] = np.diff(totals, axis=0, prepend=0).T.clip(0)
+        return solution
 
 
 def solve_bar(bar: Bar, resolution: Resolution) -> SolvedBar:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from nanofin.cells.response import TERMS_TO_T_CROSS
 from nanofin.common.parallel import run_resumable
 from nanofin.solver.accuracy import check_accuracy, resolution_for
 from nanofin.solver.layer import Bar
-from nanofin.solver.rcwa import solve_bar
+from nanofin.solver.rcwa import SOLUTION, solve_bar
 
 SOLVER_VERSION = 1  # raise it when results change, so that no run resumes from older ones
 HEIGHT = 2  # its place in CELL_COLUMNS
@@ -37,21 +38,32 @@ def solve_cells(
     label: str | None = "Solving bars",
 ) -> np.ndarray:
     """The (rows, 8) t_cross of checked cells, whose columns are `CELL_COLUMNS`."""
+    return solutions(cells, accuracy, scheduler, journal, label)["terms"] @ TERMS_TO_T_CROSS
+
+
+def solutions(
+    cells: np.ndarray,
+    accuracy: str,
+    scheduler: str | None = None,
+    journal: Path | None = None,
+    label: str | None = "Solving bars",
+) -> np.ndarray:
+    """One `SOLUTION` for each checked cell."""
     check_accuracy(accuracy)
-    t_cross = np.empty((len(cells), 8), dtype=complex)
+    solved = np.empty(len(cells), SOLUTION)
     if not len(cells):
-        return t_cross
+        return solved
     _, bar = np.unique(np.delete(cells, HEIGHT, axis=1), axis=0, return_inverse=True)
     rows = np.argsort(bar, kind="stable")
     jobs = np.split(cells[rows], np.cumsum(np.bincount(bar))[:-1])
-    salt = f"{SOLVER_VERSION} {accuracy}".encode()
+    salt = f"{SOLVER_VERSION} {accuracy} {SOLUTION}".encode()
     keys = [sha256(salt + job.tobytes()).digest() for job in jobs]
     solve = partial(_solve_heights, accuracy)
     results = run_resumable(solve, jobs, keys, journal, scheduler=scheduler, label=label)
-    t_cross[rows] = np.frombuffer(b"".join(results), dtype=complex).reshape(-1, 8)
-    return t_cross
+    solved[rows] = np.frombuffer(b"".join(results), SOLUTION)
+    return solved
 
 
 def _solve_heights(accuracy: str, cells: np.ndarray) -> bytes:
     bar = bar_of(cells[0])
-    return solve_bar(bar, resolution_for(bar, accuracy)).t_cross(heights_of(cells)).tobytes()
+    return solve_bar(bar, resolution_for(bar, accuracy)).at(heights_of(cells)).tobytes()

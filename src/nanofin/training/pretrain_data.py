@@ -117,9 +117,7 @@ def _cells(bars: np.ndarray, heights_nm: np.ndarray) -> pd.DataFrame:
 
 def _label(job: np.ndarray) -> bytes:
     solved = solve_labelled(job[:6], "labels")
-    jones = solved.jones(job[6:])
-    mixing = (jones[:, 1, 0, 1] + jones[:, 1, 1, 0]) / 2
-    terms = np.column_stack([jones[:, :, 0, 0], jones[:, :, 1, 1], mixing])
+    terms = solved.at(job[6:])["terms"]
     return np.concatenate([terms.ravel(), leading_modes(solved).ravel()]).astype("c8").tobytes()
 
 
