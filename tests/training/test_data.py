@@ -1,0 +1,102 @@
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nanofin import InputError
+from nanofin.cells.tables import cell_values, t_cross_of
+from nanofin.training.data import choose_rows, completed, fingerprint, split_rows
+
+
+def bars_of(rows):
+    sides = np.sort(rows[["length_nm", "width_nm"]], axis=1)
+    return set(zip(*sides.T, rows.period_nm, strict=True))
+
+
+@pytest.fixture
+def cst(shipped_table):
+    """Solver rows standing in for what `ingest` gives."""
+    return shipped_table.head(20).drop(columns="material").assign(source="cst")
+
+
+@pytest.mark.parametrize(
+    ("train_on", "counts"),
+    [
+        ("auto", {"cst": 20}),
+        ("CST", {"cst": 20}),
+        ("solver", {"solver": 12096}),
+        ("both", {"cst": 20, "solver": 12096}),
+    ],
+)
+def test_train_on_chooses_the_sources(shipped_table, cst, train_on, counts):
+    assert choose_rows(shipped_table, cst, train_on).source.value_counts().to_dict() == counts
+
+
+def test_without_cst_files_the_run_says_that_it_used_the_solver(shipped_table, caplog):
+    with caplog.at_level(logging.INFO, "nanofin"):
+        choose_rows(shipped_table, pd.DataFrame(), "auto")
+    assert "12,096 rows from nanofin's solver, as there are no CST files" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("train_on", "cause"), [("cst", "no CST rows"), ("both", "no CST rows"), ("all", "Choose")]
+)
+def test_a_source_that_is_not_there_is_refused(shipped_table, train_on, cause):
+    with pytest.raises(InputError, match=cause):
+        choose_rows(shipped_table, pd.DataFrame(), train_on)
+
+
+def test_a_bad_row_is_named(shipped_table, cst):
+    cst.loc[7, "k"] = -0.1
+    with pytest.raises(InputError, match=r"cst row 7: k is -0\.1"):
+        choose_rows(shipped_table, cst, "auto")
+
+
+@given(bars=st.integers(3, 60), seed=st.integers(0, 1000))
+def test_a_bar_stays_on_one_side_with_its_heights_wavelengths_and_mirror(rows, split, bars, seed):
+    some = rows.head(4 * bars)
+    mirrored = some.assign(length_nm=some.width_nm, width_nm=some.length_nm)
+    table = pd.concat([some, mirrored, some.assign(wavelength_nm=405.0)], ignore_index=True)
+    sides = split_rows(table, split, seed)
+    assert all(len(side) for side in sides)
+    assert sum(map(len, sides)) == len(table)
+    assert sum(len(bars_of(side)) for side in sides) == bars
+
+
+def test_the_unseen_material_is_only_tested_and_in_proportion(splits):
+    train, validation, test = splits
+    assert "paper-Si3N4" not in {*train.material, *validation.material}
+    counts = test.material.value_counts()
+    assert len(counts) == 6
+    assert counts.max() - counts.min() <= 4
+
+
+def test_the_only_material_is_not_held_out(rows, split):
+    train, _, _ = split_rows(rows[rows.material == "paper-Si3N4"], split, 0)
+    assert len(train) > 1000
+
+
+def test_two_bars_are_too_few(rows, split):
+    with pytest.raises(InputError, match="2 distinct bars"):
+        split_rows(rows.head(8), split, 0)
+
+
+def test_the_scaler_knows_the_training_rows_alone(splits, scaler):
+    assert scaler.mean_ == pytest.approx(cell_values(splits[0]).mean(axis=0))
+    assert scaler.n_samples_seen_ == len(splits[0])
+
+
+def test_the_fingerprint_changes_with_one_number(rows):
+    changed = rows.copy()
+    assert fingerprint(changed) == fingerprint(rows)
+    changed.loc[5000, "amp_45"] += 1e-6
+    assert fingerprint(changed) != fingerprint(rows)
+
+
+def test_symmetry_restores_the_rotations_past_90_degrees(rows):
+    true = t_cross_of(rows.iloc[::100])
+    half = np.where(np.arange(8) < 4, true, np.nan)
+    assert completed(half) == pytest.approx(true, abs=1e-5)
