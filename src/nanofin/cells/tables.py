@@ -22,12 +22,12 @@ MAX_AMPLITUDE = 1.05  # coarse meshes overshoot 1 a little
 _NAMES = {heading_key(name): name for name in KNOWN_COLUMNS}
 
 
-def read_chunks(path: str | Path) -> Iterator[pd.DataFrame]:
+def read_chunks(path: str | Path, known: tuple[str, ...] = KNOWN_COLUMNS) -> Iterator[pd.DataFrame]:
     """A CSV, Excel or Parquet table in unchecked chunks, whose index names file and line."""
     path = Path(path)
     check_size(path, MAX_WORKBOOK_MB if path.suffix.lower().startswith(".xls") else MAX_TABLE_MB)
     if path.suffix.lower() != ".parquet":
-        yield from read_sheet(path, KNOWN_COLUMNS)
+        yield from read_sheet(path, known)
         return
     from pyarrow.parquet import ParquetFile
 

@@ -1,0 +1,188 @@
+"""`nanofin cst read` and `nanofin cst macro`."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nanofin.cli import options
+
+if TYPE_CHECKING:
+    from nanofin.cst.curves import Exports
+
+_FILES_LISTED = 40
+
+
+@click.group("cst")
+def command() -> None:
+    """Read CST's exports, or write a macro that makes them.
+
+    \b
+    Example:
+      nanofin cst read exports/ --material TiO2 --wavelength 532 -o responses.csv
+    """
+
+
+def _choice(*names: str) -> click.Choice:
+    return click.Choice(names, case_sensitive=False)
+
+
+@command.command("read")
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("-o", "--output", type=options.OUTPUT_FILE, help="The response table to write.")
+@click.option("--material", metavar="NAME|FILE", help="The bar's material.")
+@click.option("--n", metavar="VALUE", help="The bar's index, in place of a material.")
+@click.option("--k", metavar="VALUE", help="Its extinction coefficient.")
+@click.option("--substrate", metavar="INDEX|NAME", help="The substrate.  [default: 1.46]")
+@click.option(
+    "--wavelength", "wavelengths_nm", type=float, multiple=True, metavar="NM",
+    help="Repeat it for more.  [default: up to 11 of each curve's own]",
+)  # fmt: skip
+@click.option(
+    "--parameter", "parameters", multiple=True, metavar="ROLE=VALUE",
+    help="Your name for length, width, height, period or rotation; or a number, or arithmetic.",
+)  # fmt: skip
+@click.option("--length-unit", type=_choice("nm", "um", "mm", "cm", "m"), help="[default: nm]")
+@click.option("--axis-unit", metavar="UNIT", help="Of files that state none, such as THz or nm.")
+@click.option(
+    "--port",
+    "ports",
+    multiple=True,
+    metavar="NAME",
+    help="Name numbered ports 1, 2... in turn, as 'Zmax(1)'.",
+)
+@click.option(
+    "--basis",
+    type=_choice("linear", "circular", "circular-mirrored"),
+    help="Of the modes.  [default: linear]",
+)
+@click.option("--swap-modes/--no-swap-modes", help="Mode 1, not 2, is x or helicity +1.")
+@click.option("--off-diagonal-sign", type=int, metavar="1|-1", help="[default: 1]")
+@click.option("--time", type=_choice("cst", "optics"), help="exp(+jwt), or exp(-iwt).")
+@click.option("--magnitude", type=_choice("amplitude", "power"), help="[default: amplitude]")
+@click.option(
+    "--port-below", metavar="VALUE", help="Substrate between the port and the bar's foot."
+)
+@click.option("--port-above", metavar="VALUE", help="Air between the bar's top and the port.")
+@click.option("--phase-offset-deg", type=float, help="A constant phase to take off.")
+@click.option(
+    "--audit", type=_choice("check", "apply", "off"),
+    help="Refuse data that disagrees with our solver, apply the settings that cure it, or do not "
+    "compare.  [default: check]",
+)  # fmt: skip
+@options.as_json
+def read(files: tuple[Path, ...], output: Path | None, as_json: bool, **given: Any) -> None:
+    """List the curves in exports or folders; with -o, turn them into a response table.
+
+    A sample of the cells is solved first. If the data disagrees, the likely cause and the right
+    settings are printed, and nothing is written. OUTPUT.runs.csv accounts for every run.
+
+    \b
+    Examples:
+      nanofin cst read magnitude.txt phase.txt
+      nanofin cst read exports/ --material TiO2 --wavelength 532 --parameter length=a -o out.csv
+    """
+    from nanofin.common.files import check_output
+    from nanofin.common.output import check_table_name
+    from nanofin.cst.reading import read_cst
+
+    if output:
+        check_output(output, *files)
+        check_table_name(output)
+    settings = _settings(**given) if output else None
+    exports = read_cst(files)
+    report = exports.summary() if as_json else {}
+    try:
+        if output:
+            _write(exports, settings, output, report)
+        elif not exports.curves and not exports.tables and not exports.parameter_lists:
+            raise click.ClickException(f"{files[0]}: found no CST export in it.")
+        elif not as_json:
+            click.echo("\n".join(_listing(exports)))
+    finally:
+        if as_json:
+            click.echo(json.dumps(report))
+
+
+def _settings(parameters: tuple[str, ...], n: str | None, k: str | None, **given: Any) -> Any:
+    from nanofin.cst.settings import parse_settings
+
+    if odd := [entry for entry in parameters if "=" not in entry]:
+        raise click.BadParameter(f"{odd[0]!r} is not ROLE=VALUE.", param_hint="--parameter")
+    pairs = (map(str.strip, entry.split("=", 1)) for entry in parameters)
+    roles = {role.lower().removesuffix("_nm").removesuffix("_deg"): value for role, value in pairs}
+    return parse_settings({**given, "parameters": {"n": n, "k": k, **roles}})
+
+
+def _write(exports: "Exports", settings: Any, output: Path, report: dict[str, Any]) -> None:
+    from nanofin.cells.tables import rounded
+    from nanofin.common.errors import InputError
+    from nanofin.common.output import write_table
+    from nanofin.cst.responses import ingest
+
+    ingested = ingest(exports, settings)
+    report["audit"] = [verdict.summary() for verdict in ingested.verdicts if verdict.points]
+    report["runs"] = ingested.runs["status"].value_counts().to_dict()
+    responses = ingested.admitted()
+    if responses.empty:
+        raise InputError("Found no run of CST in these files. Give its exports.")
+    ledger = output.with_suffix(".runs.csv")
+    write_table(ingested.runs, ledger)
+    write_table(rounded(responses), output)
+    report["rows"] = len(responses)
+    click.echo(f"Wrote {len(responses):,} rows to {output}, and each run to {ledger}.", err=True)
+
+
+def _listing(exports: "Exports") -> Iterator[str]:
+    files = [(file, list(curves)) for file, curves in groupby(exports, lambda curve: curve.file)]
+    for file, curves in files[:_FILES_LISTED]:
+        first = curves[0]
+        names = list(dict.fromkeys(curve.name for curve in curves))
+        quantities = dict.fromkeys(curve.quantity or "quantity not stated" for curve in curves)
+        yield f"{file}: {len(curves):,} curves ({', '.join(quantities)})"
+        yield f"  names: {'  '.join(names[:16])}{' ...' if names[16:] else ''}"
+        span = f"{first.axis[0]:g} to {first.axis[-1]:g} {first.axis_unit or '(no unit)'}"
+        yield f"  axis: {span}, {first.points:,} points"
+        if first.parameters:
+            yield f"  parameters: {', '.join(list(first.parameters)[:20])}"
+    if files[_FILES_LISTED:]:
+        yield f"... and {len(files) - _FILES_LISTED:,} more files, for {len(exports):,} curves."
+    for table in exports.summary_of_tables()[:_FILES_LISTED]:
+        names = table["parameter_names"]
+        yield f"{table['file']}: {table['form']}, {table['rows']:,} rows of {', '.join(names[:20])}"
+    for file, reason in list(exports.skipped.items())[:_FILES_LISTED]:
+        yield f"{file}: not read; {reason}"
+
+
+@command.command("macro")
+@click.argument("cells", type=options.INPUT_FILE)
+@click.option("-o", "--output", type=options.OUTPUT_FILE, required=True, help="The .bas to write.")
+@click.option(
+    "--cst-version", type=click.IntRange(2014), default=2023, show_default=True, metavar="YEAR",
+    help="CST before 2023 sets its units by other calls.",
+)  # fmt: skip
+def macro(cells: Path, output: Path, cst_version: int) -> None:
+    """Write a VBA macro that solves a cell table in CST and exports the results.
+
+    Its exports are read with no settings. The macro has not been run in CST.
+
+    \b
+    Example:
+      nanofin cst macro cells.csv -o sweep.bas
+    """
+    from nanofin.cells.tables import cell_values, read_cells
+    from nanofin.common.files import atomic_path, check_output
+    from nanofin.cst.macro import ROTATIONS_DEG, macro_text
+
+    check_output(output, cells)
+    values = cell_values(read_cells(cells))
+    text = macro_text(values, cst_version)
+    with atomic_path(output) as scratch:
+        scratch.write_text(text, encoding="ascii", newline="\r\n")
+    runs = len(values) * len(ROTATIONS_DEG)
+    click.echo(
+        f"Wrote {output}: {runs:,} runs. It has not been run in CST; try a few first.", err=True
+    )

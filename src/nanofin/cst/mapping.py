@@ -1,0 +1,123 @@
+"""From the user's parameter names to ours."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from nanofin.common.errors import InputError
+from nanofin.common.sheets import heading_key
+from nanofin.common.units import LENGTH_NM
+from nanofin.cst.parameters import evaluate, names_in
+
+SIZES = ("length", "width", "height", "period")
+# Without case, punctuation, a unit, or a word such as `bar`. Earlier groups come first.
+_USUAL = {
+    "length": (("length",), ("l", "lx", "len"), ("sizex", "dx", "wx")),
+    "width": (("width",), ("w", "ly", "wid"), ("sizey", "dy", "wy")),
+    "height": (("height",), ("h",), ("lz",)),
+    "period": (("period",), ("p", "px", "pitch", "periodx", "periodicity"), ("lattice", "u")),
+    "rotation": (
+        ("rotation",),
+        ("rot", "rotangle", "rotationangle"),
+        ("angle", "alpha", "orientation"),
+    ),
+    "period_y": (("py", "periody"),),
+    "incidence": (("theta",),),
+    "azimuth": (("phi",),),
+    "mesh_pass": (("meshpass",),),
+    "substrate_n": (("substraten", "nsubstrate", "nsub"),),
+}
+_BAR = "(?:bar|nanofin|fin|nanopillar|pillar|post|rod)?"
+_KEY = re.compile(f"{_BAR}(.+?){_BAR}(nm|[uμ]m|mm|deg|degrees|rad)?")
+SPECTRAL = {
+    "wavelength": ("wavelength", "lambda", "wl", "λ"),
+    "frequency": ("frequency", "freq", "f"),
+}
+HEADINGS = (
+    *(f"{role}_nm" for role in (*SIZES, "wavelength")),
+    "amp_0",
+    "phase_0",
+    *(
+        f"{name} {unit}"
+        for role in SIZES
+        for group in _USUAL[role][:2]
+        for name in group
+        for unit in ("", "nm", "um")
+    ),
+    *(f"{name} {unit}" for name in SPECTRAL["wavelength"] for unit in ("", "nm", "um")),
+    *(f"{name} {unit}" for name in SPECTRAL["frequency"] for unit in ("", "THz", "GHz")),
+    *("rotation", "rotation_deg", "material", "n", "k", "amp", "amplitude", "phase"),
+)
+
+
+class Unmapped(InputError):
+    """The parameters of some runs do not describe a bar, or not in one way only."""
+
+
+def formulas(parameters: pd.DataFrame, given: Mapping) -> dict[str, str | float]:
+    """Each role's formula: the one that the user gave, or else the usual name that is there."""
+    chosen = {role: formula for role, formula in given.items() if formula is not None}
+    taken = set().union(*map(names_in, chosen.values()))
+    free = [name for name in parameters if name.casefold() not in taken]
+    for role, groups in _USUAL.items():
+        found = next(filter(None, (_named(free, group) for group in groups)), [])
+        if role in chosen or not found:
+            continue
+        if any(not parameters[name].equals(parameters[found[0]]) for name in found):
+            raise Unmapped(
+                f"{' and '.join(found)} could each be the {role}. "
+                f"Say which, as in --parameter {role}={found[0]}"
+            )
+        chosen[role] = found[0]
+    # Folder names such as a120_b240 give the sides; alone, `a` is as often the period.
+    if not {"length", "width"} & set(chosen) and "period" in chosen and {"a", "b"} <= set(free):
+        chosen |= {"length": "a", "width": "b"}
+    return chosen
+
+
+def mapped(parameters: pd.DataFrame, given: Mapping, length_unit: str) -> pd.DataFrame:
+    """A column for each role that is there: sizes in nm, angles in degrees."""
+    values = {
+        name: column.to_numpy() for name, column in parameters.select_dtypes("number").items()
+    }
+    chosen = formulas(parameters.select_dtypes("number"), given)
+    if missing := [role for role in SIZES if role not in chosen]:
+        raise Unmapped(
+            f"no parameter gives the bar's {', '.join(missing)} (there are: "
+            f"{', '.join(list(values)[:20]) or 'none'}). Give a name or a number, as in "
+            f"--parameter {missing[0]}=NAME, or read the Result Navigator's table with the curves"
+        )
+    columns = {}
+    for role, formula in chosen.items():
+        try:
+            column = evaluate(formula, values) + np.zeros(len(parameters))
+        except InputError as error:
+            raise Unmapped(
+                f"for the {role}, {error} (there are: {', '.join(list(values)[:20])})"
+            ) from None
+        unit = _split(formula)[1] if formula in values else None
+        if role in (*SIZES, "period_y"):
+            column = column * LENGTH_NM[unit if unit in ("um", "mm") else length_unit]
+        columns[role] = np.rad2deg(column) if unit == "rad" else column
+    return pd.DataFrame(columns, index=parameters.index)
+
+
+def unused_but_swept(parameters: pd.DataFrame, given: Mapping) -> list[str]:
+    """The parameters that vary from run to run, and that no role takes."""
+    numeric = parameters.select_dtypes("number")
+    taken = set().union(*map(names_in, formulas(numeric, given).values()))
+    taken |= {"n", "k", "bar_n", "bar_k", "efficiency", "wavelength_nm"}
+    return [
+        name for name in numeric if name.casefold() not in taken and numeric[name].nunique() > 1
+    ]
+
+
+def _named(names: Iterable[str], usual: tuple[str, ...]) -> list[str]:
+    return [name for name in names if heading_key(name) in usual or _split(name)[0] in usual]
+
+
+def _split(name: object) -> tuple[str, str | None]:
+    found = _KEY.fullmatch(heading_key(name))
+    return (found[1], found[2] and found[2].replace("μ", "u")) if found else ("", None)
