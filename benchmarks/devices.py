@@ -1,0 +1,87 @@
+"""Time and memory of masks and predictions, and the spot of an ideal lens.
+
+Run `python -m benchmarks.devices`. Each timing is a whole process, imports included.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import ROOT, print_table, program, run_measured
+
+LENGTH, WIDTH, HEIGHT, PERIOD, WAVELENGTH, INDEX = 250, 95, 600, 325, 532, 2.43
+BAR = ["--length", LENGTH, "--width", WIDTH, "--height", HEIGHT, "--period", PERIOD]
+BAR += ["--wavelength", WAVELENGTH, "--n", INDEX]
+
+
+def plain_script(path: str, diameter_um: float, focal_um: float) -> None:
+    """The usual way: one turned reference for each bar, with the sums done in NumPy."""
+    import gdstk
+
+    library = gdstk.Library()
+    bar, top = library.new_cell("BAR"), library.new_cell("LENS")
+    bar.add(gdstk.rectangle((-LENGTH / 2e3, -WIDTH / 2e3), (LENGTH / 2e3, WIDTH / 2e3)))
+    count = round(diameter_um * 1e3 / PERIOD)
+    axis = (np.arange(count) - (count - 1) / 2) * PERIOD / 1e3
+    for y in axis.tolist():
+        xs = axis[np.hypot(axis, y) <= diameter_um / 2]
+        turns = -np.pi * (np.sqrt(xs**2 + y**2 + focal_um**2) - focal_um) / WAVELENGTH * 1e3 % np.pi
+        pairs = zip(xs.tolist(), turns.tolist(), strict=True)
+        top.add(*(gdstk.Reference(bar, (x, y), turn) for x, turn in pairs))
+    library.write_gds(path)
+
+
+def timings(folder: Path):
+    def row(label: str, name: str, *command: object) -> list[object]:
+        measured, path = run_measured(command, cwd=ROOT), folder / name
+        megabytes = path.stat().st_size / 1e6
+        path.unlink()
+        return [label, measured.seconds, round(measured.peak_mb), megabytes]
+
+    def lens(label: str, diameter_um: int, focal_um: int, name: str, *more: str) -> list[object]:
+        size = ["--diameter-um", diameter_um, "--focal-um", focal_um, "-o", folder / name]
+        return row(label, name, program("nanofin"), "lens", *BAR, *size, *more)
+
+    yield lens("0.1 mm, GDSII", 100, 200, "a.gds", "--mask-only")
+    yield lens("1 mm, GDSII", 1000, 2000, "a.gds", "--mask-only")
+    yield lens("1 mm, OASIS", 1000, 2000, "a.oas", "--mask-only")
+    plain = [sys.executable, "-m", "benchmarks.devices", folder / "a.gds", 1000, 2000]
+    yield row("1 mm, GDSII, plain gdstk script", "a.gds", *plain)
+    yield lens("0.1 mm, NA 0.24, GDSII, prediction and page", 100, 200, "a.gds")
+    yield lens("1 mm, NA 0.24, GDSII, prediction and page", 1000, 2000, "a.gds")
+    yield lens("1 mm, NA 0.8, GDSII, prediction and page", 1000, 375, "a.gds")
+    yield lens("2 mm, NA 0.24, GDSII, prediction and page", 2000, 4000, "a.gds")
+
+
+def ideal_spots():
+    from nanofin.devices.aperture import Aperture
+    from nanofin.devices.focus import predict_focus
+    from nanofin.devices.layout import lay_out
+    from nanofin.devices.profiles import Lens
+    from nanofin.devices.rotations import Turning
+
+    aperture, turning = Aperture("round", 200, 200), Turning.ideal(1)
+    lattice = aperture.lattice(PERIOD, 1)
+    for na in (0.1, 0.24, 0.4, 0.5, 0.6, 0.8):
+        lens = Lens(aperture, WAVELENGTH, 100 * np.sqrt(1 / na**2 - 1))
+        layout = lay_out(lens.pattern(lattice), aperture, lattice, turning)
+        focus, airy_nm = predict_focus(lens, layout, turning, {}), 0.5145 * WAVELENGTH / na
+        widths = [round(focus.fwhm_nm), round(airy_nm), f"{focus.fwhm_nm / airy_nm - 1:+.1%}"]
+        shares = [f"{focus.strehl:.4f}", focus.focusing_efficiency]
+        yield [na, *widths, *shares, f"{focus.opposite_helicity_at_focus:.0e}"]
+
+
+def main() -> None:
+    header = ["NA", "FWHM, nm", "Airy, nm", "Difference", "Strehl", "Focusing efficiency"]
+    print_table([*header, "Other helicity"], ideal_spots())
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["Lens", "Seconds", "Peak MB", "File MB"], timings(Path(folder)))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        plain_script(sys.argv[1], *map(float, sys.argv[2:]))
+    else:
+        main()

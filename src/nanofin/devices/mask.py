@@ -1,0 +1,100 @@
+"""Writing a layout as GDSII or OASIS."""
+
+import errno
+import json
+import zlib
+from base64 import b32encode
+from collections.abc import Mapping
+from pathlib import Path
+
+import gdstk
+
+from nanofin.common.errors import InputError
+from nanofin.common.files import atomic_path, check_output
+from nanofin.devices.checks import check_whole
+from nanofin.devices.layout import Layout
+from nanofin.devices.outlines import Outlines
+
+GDSII_SUFFIXES = (".gds", ".gds2", ".gdsii")
+OASIS_SUFFIXES = (".oas", ".oasis")
+MAX_LAYER = 32767
+RECORD_LAYER = 255
+
+
+def check_mask(path: Path, layer: int, datatype: int, *inputs: Path) -> None:
+    """Refuse, before any long work, a mask that could not be written."""
+    if path.suffix.lower() not in GDSII_SUFFIXES + OASIS_SUFFIXES:
+        raise InputError(f"{path}: name a .gds file for GDSII, or a .oas file for OASIS.")
+    check_whole("layer", layer, 0, MAX_LAYER)
+    check_whole("datatype", datatype, 0, MAX_LAYER)
+    check_output(path, *inputs)
+
+
+def write_mask(
+    path: Path,
+    layout: Layout,
+    outlines: Outlines,
+    record: Mapping[str, object],
+    layer: int,
+    datatype: int,
+) -> None:
+    """Write the bars on one layer and the record as text on another, whole or not at all."""
+    check_mask(path, layer, datatype)
+    layer, datatype = int(layer), int(datatype)
+    database_nm = 1 if outlines.grid_nm % 1 == 0 else outlines.grid_nm
+    library = gdstk.Library("NANOFIN", unit=1e-6, precision=database_nm / 1e9)
+    record = {**record, "layer": layer, "datatype": datatype}
+    # Layout editors merge cells of the same name, so each design's cells get names of their own.
+    mark = zlib.crc32(layout.levels.data, zlib.crc32(repr(record).encode()))
+    top = library.new_cell(f"{record['device']}_{b32encode(mark.to_bytes(4)).decode()[:5]}".upper())
+    _place_bars(library, top, layout, outlines, layer, datatype)
+    _place_record(top, layout, record, layer)
+    with atomic_path(path) as scratch:
+        # gdstk ignores a failed write, so a full disk shows only on reading the file back.
+        if path.suffix.lower() in OASIS_SUFFIXES:
+            library.write_oas(scratch, validation="crc32")
+            whole = gdstk.oas_validate(scratch)[0]
+        else:
+            library.write_gds(scratch)
+            whole = _references_in(scratch) == layout.bars
+        if not whole:
+            raise OSError(errno.EIO, "the mask was cut short; is the disk full?", str(path))
+
+
+def _place_bars(
+    library: gdstk.Library,
+    top: gdstk.Cell,
+    layout: Layout,
+    outlines: Outlines,
+    layer: int,
+    datatype: int,
+) -> None:
+    """One cell for each rotation, placed unturned, so that no reader rounds a corner again."""
+    grid_um, pitch = outlines.grid_nm / 1e3, outlines.pitch
+    bottom, left = (-((count - 1) * pitch // 2) for count in layout.lattice.shape)
+    for level, rows, columns in layout.sites():
+        bar = library.new_cell(f"{top.name[-5:]}{level:03}")
+        bar.add(gdstk.Polygon(outlines.corners[level] * grid_um, layer, datatype))
+        sites_um = (left + columns * pitch + 1j * (bottom + rows * pitch)) * grid_um
+        reference = gdstk.Reference(bar, complex(sites_um[0]))
+        if len(sites_um) > 1:
+            reference.repetition = gdstk.Repetition(offsets=sites_um[1:] - sites_um[0])
+        top.add(reference)
+
+
+def _place_record(
+    top: gdstk.Cell, layout: Layout, record: Mapping[str, object], layer: int
+) -> None:
+    """One line of text for each entry, on a layer that holds no bars and inside their extent."""
+    text_layer = RECORD_LAYER - (layer == RECORD_LAYER)
+    spacing_um = layout.lattice.y_um[-1] / len(record)
+    for line, (key, value) in enumerate(record.items()):
+        text = f"{key}={json.dumps(value)}"
+        top.add(gdstk.Label(text, (0, -line * spacing_um), anchor="sw", layer=text_layer))
+
+
+def _references_in(path: Path) -> int | None:
+    try:
+        return gdstk.gds_info(path)["num_references"]
+    except (OSError, RuntimeError):
+        return None

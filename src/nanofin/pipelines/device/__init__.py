@@ -1,0 +1,5 @@
+"""From a bar to a mask, with a prediction of what the device will do."""
+
+from nanofin.pipelines.device.pipeline import create_pipeline
+
+__all__ = ["create_pipeline"]

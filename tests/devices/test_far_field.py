@@ -1,0 +1,112 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nanofin
+from nanofin.devices.prediction import MODEL
+from nanofin.devices.propagation import Source
+
+SUPERCELL = json.loads(Path(__file__).with_name("supercell.json").read_text(encoding="utf-8"))
+
+
+@given(angle_deg=st.floats(5, 50), azimuth_deg=st.floats(1, 359), sign=st.sampled_from([1, -1]))
+def test_deflector_sends_light_where_it_was_asked(cell, angle_deg, azimuth_deg, sign):
+    device = nanofin.deflector(
+        diameter_um=20, angle_deg=sign * angle_deg, azimuth_deg=azimuth_deg, cell=cell
+    )
+    beam = device.predict()
+    assert beam.angle_deg == pytest.approx(sign * angle_deg, abs=0.02)
+    assert beam.azimuth_deg == pytest.approx(azimuth_deg, abs=0.1)
+    assert beam.far_field.values.sum() == pytest.approx(beam.converted, abs=0.03)
+
+
+def test_deflector_obeys_the_grating_equation_for_the_period_on_its_mask(cell, read_back):
+    device = nanofin.deflector(diameter_um=20, angle_deg=20, aperture="square", cell=cell)
+    drawing = read_back(device)
+    row = np.flatnonzero(abs(drawing.centres.imag - drawing.centres.imag.max()) < 0.01)
+    row = row[drawing.centres.real[row].argsort()]
+    turned_rad = np.unwrap(drawing.rotation_rad[row], period=np.pi)
+    grating_um = np.pi / np.polyfit(drawing.centres.real[row], turned_rad, 1)[0]
+    beam = device.predict()
+    assert np.sin(np.deg2rad(beam.angle_deg)) == pytest.approx(0.532 / grating_um, rel=1e-3)
+    width_rad = 0.886 * 0.532 / 20 / np.cos(np.deg2rad(20))
+    assert beam.divergence_deg == pytest.approx(np.rad2deg(width_rad), rel=0.02)
+
+
+@pytest.mark.parametrize("case", SUPERCELL["cases"], ids=lambda case: f"{case['bars']} bars")
+@pytest.mark.parametrize(("helicity", "side"), [(1, 1), (1, -1), (-1, 1), (-1, -1)])
+def test_mask_deflects_to_the_side_that_a_full_solve_in_fmmax_finds(
+    read_back, case, helicity, side
+):
+    device = nanofin.deflector(
+        diameter_um=4 * case["bars"] * 0.325,
+        angle_deg=side * case["angle_deg"],
+        aperture="square",
+        helicity=helicity,
+        cell=nanofin.Cell(**SUPERCELL["cell"]),
+    )
+    drawing = read_back(device)
+    row = np.flatnonzero(abs(drawing.centres.imag - 0.1625) < 0.01)
+    ours = drawing.rotation_rad[row[drawing.centres.real[row].argsort()]]
+
+    def twist(rotation_rad):
+        return np.angle(np.exp(2j * np.diff(rotation_rad)).mean())
+
+    solved = np.deg2rad(case["rotations_deg"])
+    assert abs(twist(ours)) == pytest.approx(abs(twist(solved)), abs=0.03)
+    # A mask that twists the other way is the solved one after a half turn, which swaps the sides.
+    solved_side = side * np.sign(twist(ours) * twist(solved))
+    names = {1: "plus", -1: "minus"}
+    assert case[f"{names[helicity]}_toward_{names[solved_side]}_x"] > 0.6
+    assert case[f"{names[helicity]}_toward_{names[-solved_side]}_x"] < 0.02
+    assert np.sign(device.predict().spot.peak[0]) == side
+
+
+def test_stated_cost_of_local_periodicity_is_the_measured_one():
+    losses = []
+    for case in SUPERCELL["cases"][:3]:
+        device = nanofin.deflector(
+            diameter_um=4 * case["bars"] * 0.325,
+            angle_deg=case["angle_deg"],
+            aperture="square",
+            cell=nanofin.Cell(**SUPERCELL["cell"]),
+        )
+        assert device.layout.efficiency == pytest.approx(case["cell_by_cell"], abs=0.01)
+        losses.append(100 * (1 - case["plus_toward_plus_x"] / device.layout.efficiency))
+    stated = re.search(r"(\d+)%, (\d+)% and (\d+)% less", MODEL).groups()
+    assert losses == pytest.approx(list(map(float, stated)), abs=1)
+
+
+@pytest.mark.parametrize("aperture", ["round", "square"])
+@pytest.mark.parametrize(("charge", "helicity"), [(1, 1), (-2, 1), (3, -1), (12, 1)])
+def test_vortex_has_its_charge(cell, charge, helicity, aperture):
+    device = nanofin.vortex(
+        diameter_um=25, charge=charge, helicity=helicity, aperture=aperture, cell=cell
+    )
+    doughnut = device.predict()
+    assert doughnut.charge == charge
+    assert doughnut.centre_intensity < 0.01 or aperture == "square"
+    assert doughnut.purity > (0.99 if aperture == "round" else 0.7)
+
+
+def test_first_vortex_has_its_ring_where_theory_puts_it(cell):
+    ring_deg = nanofin.vortex(diameter_um=25, cell=cell).predict().ring_deg
+    assert ring_deg == pytest.approx(np.rad2deg(2.45 / np.pi * 0.532 / 25), rel=0.03)
+
+
+@pytest.mark.parametrize(("charge", "helicity"), [(2, 1), (2, -1), (-1, 1)])
+def test_vortex_rebuilt_from_its_polygons_has_its_charge(cell, read_back, charge, helicity):
+    drawing = read_back(nanofin.vortex(diameter_um=8, charge=charge, helicity=helicity, cell=cell))
+    spiral = np.exp(1j * charge * np.angle(drawing.centres))
+    assert abs(np.mean(drawing.field(helicity) / spiral)) > 0.99
+
+
+def test_opposite_helicity_is_deflected_to_the_other_side(cell):
+    device = nanofin.deflector(diameter_um=20, angle_deg=20, cell=cell)
+    power = Source(device.layout, device.turning.opposite.converted, 0.532).far_power(80, 0.8)
+    assert power.peak == pytest.approx((-np.sin(np.deg2rad(20)), 0), abs=0.005)
