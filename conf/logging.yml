@@ -15,8 +15,10 @@ handlers:
 loggers:
   nanofin:
     level: INFO
-  kedro.pipeline.node:  # names each node as it starts
-    level: INFO
+  kedro.pipeline.node:  # INFO adds each node's inputs and outputs
+    level: CRITICAL
+  tensorflow:  # it takes training a second network for needless retracing
+    level: ERROR
 
 root:
   level: WARNING

@@ -1,5 +1,6 @@
 """What we add to a Kedro run: plain errors, comparable MLflow runs and a closing summary."""
 
+import logging
 import re
 from typing import Any
 
@@ -15,10 +16,14 @@ from kedro.pipeline.node import Node
 from kedro.validation.exceptions import ParameterValidationError
 from kedro_mlflow.framework.hooks import MlflowHook
 from matplotlib.figure import Figure
+from mlflow.data.code_dataset_source import CodeDatasetSource
+from mlflow.data.meta_dataset import MetaDataset
 from pydantic import BaseModel
 
 from nanofin.common.errors import InputError
 from nanofin.datasets.stored import StoredDataset
+
+logger = logging.getLogger(__name__)
 
 
 class Session(KedroSession):
@@ -68,12 +73,22 @@ class TrackingHook(MlflowHook):
 
     @hook_impl
     def after_dataset_saved(self, dataset_name: str, data: Any) -> None:
-        if isinstance(data, Figure) and mlflow.active_run():
+        """Log each figure, and show the run's data in MLflow's Dataset column."""
+        if not mlflow.active_run():
+            return
+        if isinstance(data, Figure):
             mlflow.log_figure(data, f"figures/{dataset_name}.png")
+        if dataset_name == "data_summary":
+            source = CodeDatasetSource({"kedro_dataset": "responses"})
+            mlflow.log_input(MetaDataset(source, data["sources"], data["fingerprint"]))
 
 
-class ClosingHook:
-    """Ends a run by printing where its models and reports are."""
+class ConsoleHook:
+    """Names each node as it starts, and ends by printing where the models and reports are."""
+
+    @hook_impl
+    def before_node_run(self, node: Node) -> None:
+        logger.info("-> %s", node.name)
 
     @hook_impl
     def after_pipeline_run(self, pipeline: Pipeline, catalog: DataCatalog) -> None:

@@ -11,7 +11,7 @@ from nanofin.datasets.stored import StoredDataset
 class PageDataset(StoredDataset[str]):
     """One self-contained page, as `nanofin.reports.page.render_page` makes it."""
 
-    closing_line = "open {location}"
+    closing_line = "{location}"
 
     def read(self, path: Path) -> str:
         return path.read_text(encoding="utf-8")

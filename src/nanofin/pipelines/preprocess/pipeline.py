@@ -4,17 +4,21 @@ import pandas as pd
 from kedro.pipeline import Pipeline
 
 from nanofin.pipelines.wiring import named_nodes
-from nanofin.training.data import choose_rows, describe_sources, fingerprint, fit_scaler, split_rows
+from nanofin.training.data import (
+    Split,
+    choose_rows,
+    describe_sources,
+    fingerprint,
+    fit_scaler,
+    split_rows,
+)
 
-SPLITS = ["training_rows", "validation_rows", "test_rows"]
 
-
-def describe_data(
-    rows: pd.DataFrame, train: pd.DataFrame, validation: pd.DataFrame, test: pd.DataFrame
-) -> dict[str, str]:
-    """What a run was trained on, so that MLflow shows whether two runs had the same data."""
+def split_by_bar(rows: pd.DataFrame, split: Split, seed: int) -> tuple[pd.DataFrame | dict, ...]:
+    """Training, validation and test rows, and a summary that shows if two runs had the same."""
+    train, validation, test = split_rows(rows, split, seed)
     unseen = sorted(set(test["material"]) - set(train["material"]))
-    return {
+    summary = {
         "sources": describe_sources(rows),
         "fingerprint": fingerprint(rows),
         "training_rows": str(len(train)),
@@ -22,13 +26,17 @@ def describe_data(
         "test_rows": str(len(test)),
         "unseen_materials": ", ".join(unseen),
     }
+    return train, validation, test, summary
 
 
 def create_pipeline() -> Pipeline:
     return named_nodes(
         "preprocess",
         (choose_rows, ["solver_responses", "cst_responses", "params:train_on"], "responses"),
-        (split_rows, ["responses", "params:split", "params:seed"], SPLITS),
+        (
+            split_by_bar,
+            ["responses", "params:split", "params:seed"],
+            ["training_rows", "validation_rows", "test_rows", "data_summary"],
+        ),
         (fit_scaler, "training_rows", "cell_scaler"),
-        (describe_data, ["responses", *SPLITS], "data_summary"),
     )

@@ -1,0 +1,5 @@
+"""Write one report on the forward and inverse models."""
+
+from nanofin.pipelines.evaluate.pipeline import create_pipeline
+
+__all__ = ["create_pipeline"]

@@ -1,0 +1,67 @@
+"""The nodes of `evaluate`, and their wiring."""
+
+import pandas as pd
+from kedro.pipeline import Pipeline
+
+from nanofin.pipelines.wiring import named_nodes
+from nanofin.reports import evaluate
+from nanofin.reports.page import Block
+from nanofin.surrogate.store import Model
+from nanofin.training.inverse import InverseNetwork
+from nanofin.training.settings import Curves
+
+FORWARD_CURVES = {
+    "amplitude_curves": "Paper's amplitude network",
+    "phase_curves": "Paper's phase network",
+    "our_model_curves": "Ours",
+}
+INVERSE_CURVES = {
+    "paper_inverse_curves": "Paper's network",
+    "paper_inverse_fixed_height_curves": "Paper's, fixed height",
+    "our_inverse_curves": "Ours, through the forward model",
+}
+
+
+def report_forward(
+    data: dict[str, str],
+    test: pd.DataFrame,
+    predictions: pd.DataFrame,
+    accuracy: pd.DataFrame,
+    paper: Model,
+    *curves: Curves,
+) -> list[Block]:
+    """The forward models' tables and figures."""
+    titled = dict(zip(FORWARD_CURVES.values(), curves, strict=True))
+    return evaluate.forward_section(data, test, predictions, accuracy, paper.card, titled)
+
+
+def report_inverse(
+    data: dict[str, str],
+    targets: pd.DataFrame,
+    designs: pd.DataFrame,
+    accuracy: pd.DataFrame,
+    ideal_designs: pd.DataFrame,
+    ideal_accuracy: pd.DataFrame,
+    paper: InverseNetwork,
+    *curves: Curves,
+) -> list[Block]:
+    """The inverse networks' tables and figures, for test targets and for the ideal one."""
+    titled = dict(zip(INVERSE_CURVES.values(), curves, strict=True))
+    tested = evaluate.inverse_section(data, targets, designs, accuracy, paper.card, titled)
+    return tested + evaluate.ideal_section(data, ideal_designs, ideal_accuracy)
+
+
+def create_pipeline() -> Pipeline:
+    forward = ["test_rows", "forward_predictions", "forward_accuracy", "paper_model"]
+    inverse = ["inverse_targets", "inverse_designs", "inverse_accuracy"]
+    inverse += ["ideal_designs", "ideal_accuracy", "paper_inverse"]
+    return named_nodes(
+        "evaluate",
+        (report_forward, ["data_summary", *forward, *FORWARD_CURVES], "forward_section"),
+        (report_inverse, ["data_summary", *inverse, *INVERSE_CURVES], "inverse_section"),
+        (
+            evaluate.evaluation_page,
+            ["data_summary", "forward_section", "inverse_section"],
+            "evaluation_report",
+        ),
+    )

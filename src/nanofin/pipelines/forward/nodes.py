@@ -1,0 +1,98 @@
+"""The nodes of `forward`. Each imports TensorFlow only when it runs."""
+
+import logging
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from pydantic import ValidationError
+from sklearn.preprocessing import StandardScaler
+
+from nanofin.cells.tables import cell_values, t_cross_of
+from nanofin.common.errors import InputError
+from nanofin.reports import forward as figures
+from nanofin.surrogate.metrics import ALL, accuracy_table
+from nanofin.surrogate.modal import ModalModel
+from nanofin.surrogate.store import Model
+from nanofin.training.baselines import baseline_predictions
+from nanofin.training.scoring import answer_table, by_model, flat_metrics
+from nanofin.training.settings import Curves, PaperForward
+
+logger = logging.getLogger(__name__)
+
+
+def train_amplitude_network(
+    train: pd.DataFrame,
+    validation: pd.DataFrame,
+    scaler: StandardScaler,
+    settings: PaperForward,
+    seed: int,
+) -> tuple[Any, Curves]:
+    """The paper's Keras network from a cell to eight amplitudes."""
+    from nanofin.training.paper_forward import train_network
+
+    return train_network("amplitude", train, validation, scaler, settings, seed)
+
+
+def train_phase_network(
+    train: pd.DataFrame,
+    validation: pd.DataFrame,
+    scaler: StandardScaler,
+    settings: PaperForward,
+    seed: int,
+) -> tuple[Any, Curves]:
+    """The paper's Keras network from a cell to eight phases."""
+    from nanofin.training.paper_forward import train_network
+
+    return train_network("phase", train, validation, scaler, settings, seed)
+
+
+def export_paper_model(*networks_and_data: Any) -> Model:
+    """Join the two networks and their scaler into a model for `nanofin predict`."""
+    from nanofin.training.paper_forward import export_model
+
+    return export_model(*networks_and_data)
+
+
+def train_our_model(
+    train: pd.DataFrame, validation: pd.DataFrame, shipped: ModalModel, settings: dict, seed: int
+) -> tuple[Model, Curves]:
+    """Our modal network: fine-tuned from the shipped weights on CST rows, else from scratch."""
+    from nanofin.training.modal import ModalSettings, train_modal
+
+    try:  # Kedro cannot check these at the start, as their module imports TensorFlow
+        parsed = ModalSettings.model_validate({"seed": seed, **settings})
+    except ValidationError as error:
+        raise InputError(f"Parameter 'our_forward': {error}") from None
+    fine_tune = (train["source"] == "cst").any()
+    logger.info("Fine-tuning the shipped weights." if fine_tune else "Training from scratch.")
+    return train_modal(train, validation, parsed, shipped if fine_tune else None)
+
+
+def fit_baselines(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """What the mean and a scikit-learn regressor predict for the test cells."""
+    return answer_table(test, baseline_predictions(train, cell_values(test), seed))
+
+
+def predict_test_rows(
+    test: pd.DataFrame, paper: Model, ours: Model, shipped: Model, baselines: pd.DataFrame
+) -> pd.DataFrame:
+    """Each model's own answer for every test cell, with no help from the solver."""
+    models = {"paper": paper, "ours": ours, "shipped": shipped}
+    t_cross = {name: model.predict(cell_values(test))[0] for name, model in models.items()}
+    return pd.concat([answer_table(test, t_cross), baselines], ignore_index=True)
+
+
+def score_forward(test: pd.DataFrame, predictions: pd.DataFrame) -> tuple[pd.DataFrame, dict]:
+    """Each model's accuracy, overall and by material: as a table, and as MLflow's metrics."""
+    t_cross = {model: t_cross_of(rows) for model, rows in by_model(predictions).items()}
+    table = accuracy_table(t_cross, t_cross_of(test), test["material"].to_numpy())
+    for row in table[table["material"] == ALL].itertuples():
+        logger.info("Test amplitude MSE %.1e: %s", row.amplitude_mse, figures.LABELS[row.model])
+    metrics = flat_metrics(table.drop(columns="cells"), ["amplitude_mse", "phase_mse"])
+    return table, {**metrics, "shipped_weights": figures.SHIPPED_SAW_MORE}
+
+
+def draw_forward_figures(test: pd.DataFrame, predictions: pd.DataFrame) -> tuple[Figure, Figure]:
+    """The paper's histogram of errors, and its responses of random test cells."""
+    return figures.error_histogram(test, predictions), figures.example_responses(test, predictions)

@@ -1,0 +1,40 @@
+"""The wiring of `forward`."""
+
+from kedro.pipeline import Pipeline
+
+from nanofin.pipelines.forward import nodes
+from nanofin.pipelines.wiring import named_nodes
+
+ROWS = ["training_rows", "validation_rows"]
+PAPER = [*ROWS, "cell_scaler", "params:paper_forward"]
+TESTED = ["test_rows", "forward_predictions"]
+
+
+def create_pipeline() -> Pipeline:
+    return named_nodes(
+        "forward",
+        (
+            nodes.train_amplitude_network,
+            [*PAPER, "params:seed"],
+            ["amplitude_network", "amplitude_curves"],
+        ),
+        (nodes.train_phase_network, [*PAPER, "params:seed"], ["phase_network", "phase_curves"]),
+        (nodes.export_paper_model, ["amplitude_network", "phase_network", *PAPER], "paper_model"),
+        (
+            nodes.train_our_model,
+            [*ROWS, "shipped_model", "params:our_forward", "params:seed"],
+            ["our_model", "our_model_curves"],
+        ),
+        (
+            nodes.fit_baselines,
+            ["training_rows", "test_rows", "params:seed"],
+            "baseline_predictions",
+        ),
+        (
+            nodes.predict_test_rows,
+            ["test_rows", "paper_model", "our_model", "shipped_model", "baseline_predictions"],
+            "forward_predictions",
+        ),
+        (nodes.score_forward, TESTED, ["forward_accuracy", "forward_metrics"]),
+        (nodes.draw_forward_figures, TESTED, ["error_histogram", "example_responses"]),
+    )

@@ -1,0 +1,100 @@
+"""The nodes of `inverse`. Each imports TensorFlow only when it runs."""
+
+import logging
+
+import pandas as pd
+from matplotlib.figure import Figure
+from sklearn.preprocessing import StandardScaler
+
+from nanofin.reports import inverse as figures
+from nanofin.surrogate.metrics import ALL
+from nanofin.surrogate.modal import ModalModel
+from nanofin.training import scoring
+from nanofin.training.inverse import InverseNetwork
+from nanofin.training.settings import Curves, PaperInverse, Resimulation, TandemInverse
+
+logger = logging.getLogger(__name__)
+
+
+def train_paper_inverse(
+    train: pd.DataFrame,
+    validation: pd.DataFrame,
+    scaler: StandardScaler,
+    settings: PaperInverse,
+    seed: int,
+) -> tuple[InverseNetwork | Curves, ...]:
+    """The paper's two networks, each with its curves: with a free height, and with a fixed one."""
+    from nanofin.training.paper_inverse import train_network
+
+    free = train_network(False, train, validation, scaler, settings, seed)
+    return *free, *train_network(True, train, validation, scaler, settings, seed)
+
+
+def train_our_inverse(
+    train: pd.DataFrame,
+    validation: pd.DataFrame,
+    scaler: StandardScaler,
+    forward: ModalModel,
+    settings: TandemInverse,
+    seed: int,
+) -> tuple[InverseNetwork, Curves]:
+    """A network whose bars always fit, trained through the frozen forward model."""
+    from nanofin.training.tandem import train_tandem
+
+    return train_tandem(train, validation, scaler, forward, settings, seed)
+
+
+def choose_targets(
+    rows: pd.DataFrame, test: pd.DataFrame, settings: Resimulation, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The responses of some test cells, and the ideal response for each material."""
+    return scoring.sample_targets(test, settings.targets, seed), scoring.ideal_targets(rows)
+
+
+def simulate_proposals(
+    targets: pd.DataFrame,
+    ideal: pd.DataFrame,
+    paper: InverseNetwork,
+    paper_fixed_height: InverseNetwork,
+    ours: InverseNetwork,
+    settings: Resimulation,
+    scheduler: str | None,
+) -> list[pd.DataFrame]:
+    """Ask each network for a bar for each target, and solve the bars that fit."""
+    networks = {
+        "paper": paper,
+        "paper_fixed_height": paper_fixed_height,
+        "ours": ours,
+        "ours_fixed_height": ours,
+    }
+    return [
+        scoring.resimulate(networks, rows, settings.accuracy, scheduler)
+        for rows in (targets, ideal)
+    ]
+
+
+def score_inverse(
+    targets: pd.DataFrame,
+    designs: pd.DataFrame,
+    ideal: pd.DataFrame,
+    ideal_designs: pd.DataFrame,
+    scaler: StandardScaler,
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, float]]:
+    """Accuracy on the test targets and on the ideal ones, and both as MLflow's metrics."""
+    table = scoring.inverse_accuracy(targets, designs, scaler).drop(columns="efficiency")
+    best = scoring.inverse_accuracy(ideal, ideal_designs, scaler).drop(columns="geometry_mse")
+    for row in table[table["material"] == ALL].itertuples():
+        message = "Re-simulated MSE %.1e, and %.0f%% do not fit: %s"
+        logger.info(
+            message, row.response_mse, 100 * row.share_not_fitting, figures.LABELS[row.model]
+        )
+    metrics = (
+        scoring.flat_metrics(table.drop(columns="targets"), ["response_mse"], "inverse_"),
+        scoring.flat_metrics(best.drop(columns="targets"), ["efficiency"], "ideal_"),
+    )
+    return table, best, metrics[0] | metrics[1]
+
+
+def draw_inverse_figures(targets: pd.DataFrame, designs: pd.DataFrame) -> tuple[Figure, Figure]:
+    """The paper's bars of true against proposed sizes, and its re-simulated responses."""
+    return figures.geometry_bars(targets, designs), figures.resimulated_responses(targets, designs)
