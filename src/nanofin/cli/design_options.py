@@ -39,7 +39,7 @@ def _number(flag: str, name: str, text: str) -> Callable[[Command], Command]:
     return click.option(flag, name, type=float, metavar=metavar, help=text)
 
 
-_OPTIONS: list[Callable[[Any], Any]] = [
+_MEDIUM: list[Callable[[Any], Any]] = [
     click.option("--material", metavar="NAME|FILE", help="The bar's material."),
     _number("--n", "n", "The bar's index, in place of a material."),
     _number("--k", "k", "Its extinction coefficient. [default: 0]"),
@@ -49,6 +49,8 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         callback=_index_or_name,
         help="[default: 1.46, where glass is transparent]",
     ),
+]
+_SHAPE: list[Callable[[Any], Any]] = [
     _size("length", "whatever fits"),
     _size("width", "whatever fits"),
     _size("height", "0.15 to 2.5 wavelengths"),
@@ -61,11 +63,20 @@ _OPTIONS: list[Callable[[Any], Any]] = [
 ]
 
 
-def shape_options(command: Command) -> Command:
-    """Everything but the wavelength."""
-    for option in reversed(_OPTIONS):
+def _all_of(options: list[Callable[[Any], Any]], command: Command) -> Command:
+    for option in reversed(options):
         command = option(command)
     return command
+
+
+def medium_options(command: Command) -> Command:
+    """The materials of the bar and the substrate."""
+    return _all_of(_MEDIUM, command)
+
+
+def shape_options(command: Command) -> Command:
+    """Everything but the wavelength."""
+    return _all_of(_MEDIUM + _SHAPE, command)
 
 
 def bar_options(command: Command) -> Command:

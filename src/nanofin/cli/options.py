@@ -21,3 +21,21 @@ accuracy = click.option(
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on, in place of local cores."
 )
+model = click.option(
+    "--model",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder that the forward pipeline wrote. [default: the shipped model]",
+)
+surrogate_only = click.option(
+    "--surrogate-only", is_flag=True, help="Never solve; refuse cells outside the model's domain."
+)
+
+
+def journal_for(output: Path, source: Path) -> Path:
+    """Check that a table can be written, and name the file that keeps its progress."""
+    from nanofin.common.files import check_output
+    from nanofin.common.output import check_table_name
+
+    check_output(output, source)
+    check_table_name(output)
+    return output.with_name(f"{output.name}.progress")

@@ -37,13 +37,17 @@ def run_jobs(
     jobs: Sequence[Job],
     *,
     scheduler: str | None = None,
-    processes: bool = False,
+    processes: bool | None = None,
     label: str | None = None,
 ) -> Iterator[tuple[int, Result]]:
-    """Yield each job's position and result, in any order. With a `label`, show progress."""
+    """Yield each job's position and result. With a `label`, show progress.
+
+    Threads keep the jobs' order; `processes` and a cluster do not. By default many jobs get
+    processes, and few get threads.
+    """
     if scheduler:
         results = _on_cluster(function, jobs, scheduler)
-    elif processes or len(jobs) > _THREADS_UP_TO_JOBS:
+    elif len(jobs) > _THREADS_UP_TO_JOBS if processes is None else processes:
         results = _in_processes(function, jobs)
     else:
         results = _in_threads(function, jobs)
@@ -61,7 +65,7 @@ def run_resumable(
     journal: Path | None,
     *,
     scheduler: str | None = None,
-    processes: bool = False,
+    processes: bool | None = None,
     label: str | None = None,
 ) -> list[bytes]:
     """Results in the jobs' order. Each goes into the journal as it ends, and is never run again."""

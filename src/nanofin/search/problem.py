@@ -8,16 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from nanofin.cells.cell import Cell
-from nanofin.cells.limits import GLASS_N, MIN_SIZE_NM, check_values
+from nanofin.cells.limits import MIN_SIZE_NM, check_values
 from nanofin.common.errors import InputError
+from nanofin.search.medium import Medium
 from nanofin.search.rules import Range, Rules, Space
 from nanofin.surrogate.domain import DOMAIN
 
 Size = float | Range | None
-GLASS_CLEAR_NM = (200.0, 2500.0)
 BAND_POINTS = 7
 MAX_WAVELENGTHS = 32
-_CLEAR_K = 2e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,12 @@ class Problem:
     optics: np.ndarray  # (wavelengths, 4): wavelength_nm, n, k, substrate_n
     space: Space
     tolerance_nm: float
-    material: str  # its name and source, for the report
+    medium: Medium
+
+    @property
+    def material(self) -> str:
+        """The bar's material and its source."""
+        return self.medium.label(self.optics[0, 0])
 
     @property
     def rules(self) -> Rules:
@@ -73,9 +77,8 @@ def make_problem(
 ) -> Problem:
     """Check a problem and fill in its defaults. None always means the default."""
     wavelengths = _wavelengths(wavelength_nm, band_nm)
-    bar_n, bar_k, label = _bar_index(wavelengths, material, n, k)
-    columns = np.broadcast_arrays(wavelengths, bar_n, bar_k, _substrate_n(wavelengths, substrate))
-    optics = np.column_stack(columns).astype(float)
+    medium = Medium(material, n, k, substrate)
+    optics = medium.optics(wavelengths)
     _check_cells(optics, wavelengths[:, None] * [0.2, 0.2, 0.5, 0.5])
     given = (min_feature_nm, min_gap_nm, max_aspect, grid_nm)
     rules = Rules(
@@ -93,7 +96,7 @@ def make_problem(
     space = Space(length, width, heights, period, rules, long_side_first)
     for corner in (0.0, 1.0):
         _check_cells(optics, space.sizes(np.full((1, 4), corner)))
-    return Problem(optics, space, _tolerance(tolerance_nm, space), label)
+    return Problem(optics, space, _tolerance(tolerance_nm, space), medium)
 
 
 def _wavelengths(
@@ -110,41 +113,6 @@ def _wavelengths(
         if not 100 <= wavelength < np.inf:
             raise InputError(f"The wavelength is {wavelength:g}. Give nanometres, 100 or more.")
     return wavelengths
-
-
-def _bar_index(
-    wavelengths: np.ndarray, material: str | Path | None, n: float | None, k: float | None
-) -> tuple[np.ndarray | float, np.ndarray | float, str]:
-    if material is None and n is not None:
-        return n, k or 0.0, f"n = {n:g}, k = {k or 0:g}, as given"
-    if material is None or n is not None or k is not None:
-        raise InputError("Give either a material, or n and k.")
-    from nanofin.materials import lookup
-
-    index = lookup.material(material, wavelengths)
-    return index.n, index.k, f"{index.name} ({index.source})"
-
-
-def _substrate_n(wavelengths: np.ndarray, substrate: float | str | None) -> np.ndarray | float:
-    if substrate is None:
-        low, high = GLASS_CLEAR_NM
-        if wavelengths[0] < low or wavelengths[-1] > high:
-            raise InputError(
-                f"Glass, the default substrate, is transparent only at {low:g}-{high:g} nm. "
-                "Name the substrate, such as CaF2 or sapphire, or give its index."
-            )
-        return GLASS_N
-    if not isinstance(substrate, str | Path):
-        return substrate
-    from nanofin.materials import lookup
-
-    index = lookup.material(substrate, wavelengths)
-    if np.max(index.k) > _CLEAR_K:
-        raise InputError(
-            f"The substrate {index.name} absorbs here (k = {np.max(index.k):.2g}), and the light "
-            "has to cross it. Name a transparent one, or give an index to ignore the loss."
-        )
-    return index.n
 
 
 def _period_range(optics: np.ndarray, given: Size, cap_nm: float | None, rules: Rules) -> Range:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from nanofin.surrogate.pairs import Array, Ops
+
 SCALED_NAMES = ("length", "width", "height", "period", "n", "k", "substrate_n")
 DOMAIN = {
     "length": (0.07, 1.25),
@@ -14,9 +16,9 @@ DOMAIN = {
 }
 
 
-def scaled(cells: np.ndarray) -> np.ndarray:
+def scaled(cells: Array, ops: Ops = np) -> Array:
     """Cells with the columns `SCALED_NAMES`: Maxwell's equations have no scale."""
-    return np.hstack([cells[:, :4] / cells[:, 4:5], cells[:, 5:]])
+    return ops.concatenate([cells[:, :4] / cells[:, 4:5], cells[:, 5:]], axis=1)
 
 
 def inside(cells: np.ndarray, domain: dict[str, tuple[float, float]]) -> np.ndarray:

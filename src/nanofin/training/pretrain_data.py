@@ -12,19 +12,20 @@ import numpy as np
 import pandas as pd
 
 from nanofin.cells.limits import CELL_COLUMNS, GLASS_N
-from nanofin.common.parallel import run_resumable
+from nanofin.cells.response import TERMS_TO_T_CROSS
+from nanofin.common.parallel import run_jobs, run_resumable
 from nanofin.materials import paper
 from nanofin.solver.accuracy import resolution_for
 from nanofin.solver.layer import Bar
 from nanofin.solver.rcwa import SolvedBar, solve_bar
 from nanofin.solver.table import SOLVER_VERSION
 from nanofin.surrogate.domain import DOMAIN
+from nanofin.surrogate.network import LABELLED_MODES
 
 HEIGHTS_A_BAR = 24
-LABELLED_MODES = 8
 _GAP_NM = 20.0
 _PAPER_SIZES_NM = np.array([paper.LENGTH_NM, paper.WIDTH_NM, paper.PERIOD_NM]).T
-_TEST_WAVELENGTH_NM = 1000.0
+_NOMINAL_NM = 1000.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Labelled:
     heights: np.ndarray  # (bars, heights)
     terms: np.ndarray  # (bars, heights, 7): tuu and tvv at three rotations, then the mixing term
     q_squared: np.ndarray  # (bars, 2 polarisations, 2 rotations, modes), largest first
+
+    def cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every cell, at a nominal wavelength, and its t_cross."""
+        cells = cells_of(self.bars, self.heights)
+        return cells, self.terms.reshape(-1, 7) @ TERMS_TO_T_CROSS
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Labelled":
         return Labelled(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -73,17 +79,10 @@ def label_bars(
     )
 
 
-def solve_labelled(bar: np.ndarray, accuracy: str) -> SolvedBar:
-    """The solver's modes for one bar."""
-    length, width, period, n, k, substrate_n = bar.tolist()
-    scaled = Bar(length, width, period, n + 1j * k, substrate_n)
-    return solve_bar(scaled, resolution_for(scaled, accuracy))
-
-
-def leading_modes(solved: SolvedBar) -> np.ndarray:
-    """The largest q^2 of each polarisation, at 0 and 45 degrees."""
-    squares = [[np.sort(parts[own].q ** 2)[::-1] for parts in solved.modes[::2]] for own in (0, 1)]
-    return np.array([[np.pad(s, (0, 8), "edge")[:LABELLED_MODES] for s in own] for own in squares])
+def mode_labels(bars: np.ndarray) -> np.ndarray:
+    """Only `Labelled.q_squared`, from draft solves."""
+    labels = dict(run_jobs(_draft_modes, list(bars), label="Finding modes"))
+    return np.array([labels[row] for row in range(len(bars))])
 
 
 def paper_range_cells(bars_a_pair: int, heights: int, seed: int) -> pd.DataFrame:
@@ -93,32 +92,53 @@ def paper_range_cells(bars_a_pair: int, heights: int, seed: int) -> pd.DataFrame
     for name, material in paper.MATERIALS.items():
         for wavelength, n, k in zip(paper.WAVELENGTHS_NM, material.n, material.k, strict=True):
             sizes = _paper_sizes_nm(rng, bars_a_pair)
-            optics = np.tile([wavelength, n, k, GLASS_N], (bars_a_pair, 1))
-            height = rng.uniform(*material.height_nm, (bars_a_pair, heights))
-            parts.append(_cells(np.hstack([sizes, optics]), height).assign(material=name))
+            length, width, period = sizes.repeat(heights, axis=0).T
+            height = rng.uniform(*material.height_nm, bars_a_pair * heights)
+            values = (length, width, height, period, wavelength, n, k, GLASS_N)
+            table = pd.DataFrame(dict(zip(CELL_COLUMNS, values, strict=True)))
+            parts.append(table.assign(material=name))
     return pd.concat(parts, ignore_index=True)
 
 
 def domain_cells(bars: int, heights: int, seed: int) -> pd.DataFrame:
     """Cells over the whole domain. Half are lossless, and the rest uniform in k."""
     rng = np.random.default_rng(seed)
-    sizes = _anywhere(rng, bars) * _TEST_WAVELENGTH_NM
+    sizes = _anywhere(rng, bars)
     n, k, substrate = (rng.uniform(*DOMAIN[name], bars) for name in ("n", "k", "substrate_n"))
     k[::2] = 0
-    height = rng.uniform(*DOMAIN["height"], (bars, heights)) * _TEST_WAVELENGTH_NM
-    wavelength = np.full(bars, _TEST_WAVELENGTH_NM)
-    return _cells(np.column_stack([sizes, wavelength, n, k, substrate]), height)
+    height = rng.uniform(*DOMAIN["height"], (bars, heights))
+    cells = cells_of(np.column_stack([sizes, n, k, substrate]), height)
+    return pd.DataFrame(cells, columns=list(CELL_COLUMNS))
 
 
-def _cells(bars: np.ndarray, heights_nm: np.ndarray) -> pd.DataFrame:
-    values = np.insert(bars.repeat(heights_nm.shape[1], axis=0), 2, heights_nm.ravel(), axis=1)
-    return pd.DataFrame(values, columns=list(CELL_COLUMNS))
+def cells_of(bars: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """The cells of bars at heights (bars, heights), at a nominal wavelength."""
+    values = np.insert(bars.repeat(heights.shape[1], axis=0), 2, heights.ravel(), axis=1)
+    values[:, :4] *= _NOMINAL_NM
+    return np.insert(values, 4, _NOMINAL_NM, axis=1)
+
+
+def _solve(bar: np.ndarray, accuracy: str) -> SolvedBar:
+    """The solver's modes for one bar."""
+    length, width, period, n, k, substrate_n = bar.tolist()
+    scaled = Bar(length, width, period, n + 1j * k, substrate_n)
+    return solve_bar(scaled, resolution_for(scaled, accuracy))
+
+
+def _leading_modes(solved: SolvedBar) -> np.ndarray:
+    """The largest q^2 of each polarisation, at 0 and 45 degrees."""
+    squares = [[np.sort(parts[own].q ** 2)[::-1] for parts in solved.modes[::2]] for own in (0, 1)]
+    return np.array([[np.pad(s, (0, 8), "edge")[:LABELLED_MODES] for s in own] for own in squares])
+
+
+def _draft_modes(bar: np.ndarray) -> np.ndarray:
+    return _leading_modes(_solve(bar, "draft"))
 
 
 def _label(job: np.ndarray) -> bytes:
-    solved = solve_labelled(job[:6], "labels")
+    solved = _solve(job[:6], "labels")
     terms = solved.at(job[6:])["terms"]
-    return np.concatenate([terms.ravel(), leading_modes(solved).ravel()]).astype("c8").tobytes()
+    return np.concatenate([terms.ravel(), _leading_modes(solved).ravel()]).astype("c8").tobytes()
 
 
 def _fitting(draw: Callable[[], np.ndarray], count: int, gap: float = 0.0) -> np.ndarray:

@@ -23,13 +23,10 @@ def command(cells: Path, output: Path, accuracy: str, scheduler: str | None) -> 
       nanofin simulate cells.csv -o responses.csv --accuracy fine
     """
     from nanofin.cells.tables import read_cells, rounded
-    from nanofin.common.files import check_output
-    from nanofin.common.output import check_table_name, write_table
+    from nanofin.common.output import write_table
     from nanofin.solver.api import simulate
 
-    check_output(output, cells)
-    check_table_name(output)
-    journal = output.with_name(f"{output.name}.progress")
+    journal = options.journal_for(output, cells)
     responses = simulate(read_cells(cells), accuracy, scheduler=scheduler, journal=journal)
     write_table(rounded(responses), output)
     journal.unlink()

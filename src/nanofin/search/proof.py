@@ -1,0 +1,123 @@
+"""Checking and polishing the screen's best bars with the solver.
+
+Each solve shows how wrong the estimates are nearby. A Gaussian process spreads that correction,
+and the next solve goes to the bar that could still be best. The search ends when none could be.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nanofin.cells.response import TERMS_TO_T_CROSS, efficiency
+from nanofin.search.goals import Goal
+from nanofin.search.screen import Pool, Screen
+from nanofin.solver.table import solutions
+
+HOLDS_TO = 0.005  # of efficiency
+_AGREEMENT = 0.002  # between two accuracies; the finer one's error is a part of this
+_OPTIMISM = 0.6  # in estimated errors
+_WORTH_A_SOLVE = 0.003  # of the best score, or of 0.3 if that is more
+_CORRELATION = 1.0  # in the screen's scale
+_MOST_SOLVES = 14
+_KEPT = 2500
+
+
+@dataclass(frozen=True, eq=False)
+class Proven:
+    """A bar and the solver's response for it."""
+
+    sizes: np.ndarray
+    t_cross: np.ndarray  # (wavelengths, errors, 8)
+    power: np.ndarray  # (wavelengths, errors, shares)
+    score: float
+
+
+@dataclass
+class Prover:
+    """Finds distinct bars one after another, and remembers every solve."""
+
+    screen: Screen
+    goal: Goal
+    pool: Pool
+    solved: Pool = field(init=False)  # holds the solver's t_cross
+    residual: np.ndarray = field(init=False)
+    set_aside: np.ndarray = field(init=False)  # sizes that later bars must differ from
+    unconverged: int = 0
+
+    def __post_init__(self) -> None:
+        pool = self.pool[np.unique(self.pool.sizes, axis=0, return_index=True)[1]]
+        self.pool = pool[np.argsort(-self.goal.score(pool.t_cross))[:_KEPT]]
+        self.solved = pool[:0]
+        self.residual, self.set_aside = pool.t_cross[:0], pool.sizes[:0]
+
+    def bars(self) -> Iterator[Proven]:
+        """Distinct bars, about best first, each with an efficiency that holds to `HOLDS_TO`."""
+        while self._allowed(self.pool).any() and self.unconverged < 4:
+            best = self._polish()
+            self.set_aside = np.vstack([self.set_aside, best.sizes])
+            t_cross = best.t_cross
+            for accuracy in ("fine", "converged"):
+                coarser, (t_cross, power) = t_cross, self._solve(best.sizes, accuracy)
+                if _disagreement(coarser, t_cross) < _AGREEMENT * (1 if accuracy == "fine" else 2):
+                    score = float(self.goal.score(t_cross)[0])
+                    yield Proven(best.sizes[0], t_cross[0], power[0], score)
+                    break
+            else:
+                self.unconverged += 1
+
+    def _polish(self) -> Pool:
+        for _ in range(_MOST_SOLVES):
+            if self.screen.problem.space.free.any():
+                self._refine()
+            promise, best = self._promise(self.pool), self._scores().max(initial=-np.inf)
+            if best > -np.inf and promise.max() < best + _WORTH_A_SOLVE * max(best, 0.3):
+                break
+            chosen = self.pool[promise.argmax(keepdims=True)]
+            t_cross, _ = self._solve(chosen.sizes, "standard")
+            self.residual = np.concatenate([self.residual, t_cross - chosen.t_cross])
+            self.solved += Pool(chosen.points, chosen.sizes, t_cross, chosen.error)
+        return self.solved[self._scores().argmax(keepdims=True)]
+
+    def _refine(self) -> None:
+        """Climb a little further on the corrected estimates."""
+        starts = self.screen.apart(self.pool, self._promise(self.pool), 1, 0.5)
+        steps = (0.2, 0.08) if self.screen.covered(starts.points).all() else (0.1,)
+        brood = 24 if self.pool.t_cross[0].size == 8 and len(steps) > 1 else 8
+        self.pool += self.screen.climb(starts, self._promise, steps, brood)[1]
+
+    def _promise(self, pool: Pool) -> np.ndarray:
+        """The score that each bar could plausibly have."""
+        t_cross, doubt = pool.t_cross, pool.error
+        if len(self.solved):
+            among = self._kernel(self.solved) + 1e-3 * np.eye(len(self.solved))
+            toward = self._kernel(pool)
+            weights = np.linalg.solve(among, toward.T).T
+            t_cross = t_cross + np.tensordot(weights, self.residual, 1)
+            doubt = doubt * np.sqrt(np.maximum(1 - (weights * toward).sum(axis=1), 0))
+        hope = _OPTIMISM * doubt if self._allowed(self.solved).any() else -doubt
+        promise = np.minimum(self.goal.score(t_cross) + hope, self.goal.ceiling)
+        tried = (self.screen.distance(pool.sizes, self.solved.sizes) == 0).any(axis=1)
+        return np.where(self._allowed(pool) & ~tried, promise, -np.inf)
+
+    def _kernel(self, pool: Pool) -> np.ndarray:
+        distance = 3**0.5 * self.screen.distance(pool.sizes, self.solved.sizes) / _CORRELATION
+        return (1 + distance) * np.exp(-distance)
+
+    def _allowed(self, pool: Pool) -> np.ndarray:
+        return (self.screen.distance(pool.sizes, self.set_aside) >= 1).all(axis=1)
+
+    def _scores(self) -> np.ndarray:
+        return np.where(self._allowed(self.solved), self.goal.score(self.solved.t_cross), -np.inf)
+
+    def _solve(self, sizes: np.ndarray, accuracy: str) -> tuple[np.ndarray, np.ndarray]:
+        cells = self.screen.problem.cells(sizes)
+        self.screen.solver_runs += cells.size // 8
+        solved = solutions(cells.reshape(-1, 8), accuracy).reshape(cells.shape[:-1])
+        return solved["terms"] @ TERMS_TO_T_CROSS, solved["power"]
+
+
+def _disagreement(first: np.ndarray, second: np.ndarray) -> float:
+    """The largest change in an efficiency that is shown: as drawn, or the mean under error."""
+    change = efficiency(first) - efficiency(second)
+    return max(np.abs(change[..., 0]).max(), np.abs(change.mean(axis=-1)).max())

@@ -1,0 +1,164 @@
+"""The global search: many cheap estimates, from the surrogate where it holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from nanofin.search.goals import Goal
+from nanofin.search.problem import Problem
+from nanofin.solver.table import solve_cells
+from nanofin.surrogate.store import Model
+
+_DRAFT_ERROR = 0.008  # the typical RMS error of a draft solve among efficient bars
+_SOLVER_EFFORT = 0.1  # of the surrogate's number of estimates
+_HEIGHTS_A_BAR = 12
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Bars with estimated responses."""
+
+    points: np.ndarray  # (bars, 4) in the unit cube
+    sizes: np.ndarray  # (bars, 4) in nm
+    t_cross: np.ndarray  # (bars, wavelengths, errors, 8)
+    error: np.ndarray  # (bars,) RMS
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Pool":
+        return Pool(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def __add__(self, other: "Pool") -> "Pool":
+        parts = ([getattr(one, field.name) for one in (self, other)] for field in fields(self))
+        return Pool(*map(np.concatenate, parts))
+
+
+@dataclass
+class Screen:
+    """Estimates for one problem. Outside the model's domain they are draft solves."""
+
+    problem: Problem
+    model: Model
+    rng: np.random.Generator
+    solver_runs: int = 0
+
+    @cached_property
+    def scale_nm(self) -> np.ndarray:
+        """The change in each size that makes another bar of a bar, not a variant of it."""
+        wavelength, n = self.problem.optics[0, :2]
+        return wavelength * np.array([0.12, 0.06, 0.3, 0.15]) / [*[max(n - 1, 1) ** 0.7] * 3, 1]
+
+    def distance(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """(first, second) distances between sizes, in units of `scale_nm`."""
+        return np.linalg.norm((first[:, None] - second) / self.scale_nm, axis=-1)
+
+    def covered(self, points: np.ndarray) -> np.ndarray:
+        """Which bars the model covers, as drawn, at every wavelength."""
+        drawn = self.problem.cells(self.problem.space.sizes(points))[:, :, 0]
+        return self.model.covers(drawn.reshape(-1, 8)).reshape(drawn.shape[:2]).all(axis=1)
+
+    def estimate(self, points: np.ndarray) -> Pool:
+        """Estimate the bars at these points."""
+        sizes = self.problem.space.sizes(points)
+        cells = self.problem.cells(sizes)
+        t_cross = np.empty(cells.shape, dtype=np.complex64)
+        error = np.full(len(points), _DRAFT_ERROR)
+        covered = self.covered(points)
+        if covered.any():
+            known, errors = self.model.predict(cells[covered].reshape(-1, 8))
+            t_cross[covered] = known.reshape(-1, *cells.shape[1:])
+            error[covered] = errors.reshape(covered.sum(), -1).mean(axis=1)
+        if not covered.all():
+            rest = cells[~covered].reshape(-1, 8)
+            t_cross[~covered] = solve_cells(rest, "draft").reshape(-1, *cells.shape[1:])
+            self.solver_runs += len(np.unique(rest, axis=0))
+        return Pool(points, sizes, t_cross, error)
+
+    def explore(self, goal: Goal) -> Pool:
+        """Sample all allowed bars, and climb every promising hill."""
+        free = self.problem.space.free
+        if not free.any():
+            return self.estimate(np.zeros((1, 4)))
+        cells_a_bar = self.problem.cells(np.zeros((1, 4))).size / 8
+        effort = min(1.0, 1.6 / cells_a_bar**0.5)
+        heights = _HEIGHTS_A_BAR if free[2] else 1
+        bars = int(effort * min(3000 / heights**0.6, 300 * 3 ** free[[0, 1, 3]].sum()))
+        points = self._spread(bars, heights)
+        covered = self.covered(points)
+        outside = points[~covered]
+        outside = outside[: heights * max(8, int(len(outside) / heights * 2 * _SOLVER_EFFORT))]
+        pools = [
+            self._climb_all(self.estimate(start), goal, share)
+            for start, share in (
+                (points[covered], effort),
+                (outside, effort * _SOLVER_EFFORT * (1 - covered.mean()) ** 0.5),
+            )
+            if len(start)
+        ]
+        return sum(pools[1:], pools[0])
+
+    def climb(
+        self,
+        starts: Pool,
+        score: Callable[[Pool], np.ndarray],
+        steps: tuple[float, ...],
+        brood: int,
+    ) -> tuple[Pool, Pool]:
+        """One generation for each step size, from all starts at once: the ends, and all seen."""
+        seen, best, best_score = starts, starts, score(starts)
+        drift = np.zeros_like(starts.points)
+        reach, covered = self._reach(), self.covered(starts.points).repeat(brood)
+        for step in steps:
+            noise = self.rng.normal(size=(len(best), brood, 4)) * step * reach
+            noise *= self.rng.uniform(0.2, 1.3, (len(best), brood, 1))
+            noise[:, :2] = drift[:, None] * [[0.7], [1.6]]  # keep going along a ridge
+            points = np.clip(best.points[:, None] + noise, 0, 1).reshape(-1, 4)
+            strayed = covered & ~self.covered(points)
+            points[strayed] = best.points.repeat(brood, axis=0)[strayed]
+            young = self.estimate(points)
+            scores = score(young).reshape(len(best), brood)
+            chosen = scores.argmax(axis=1) + brood * np.arange(len(best))
+            better = scores.max(axis=1) > best_score
+            after = (best + young)[np.where(better, chosen + len(best), np.arange(len(best)))]
+            drift = np.where(better[:, None], after.points - best.points + drift / 2, drift / 2)
+            best, best_score = after, np.maximum(best_score, scores.max(axis=1))
+            seen += young
+        return best, seen
+
+    def apart(self, pool: Pool, scores: np.ndarray, count: int, distance: float) -> Pool:
+        """The best bars, each at least `distance` from every better one."""
+        left, chosen = np.argsort(-scores), []
+        while len(left) and len(chosen) < count:
+            chosen.append(left[0])
+            left = left[self.distance(pool.sizes[left], pool.sizes[left[:1]])[:, 0] >= distance]
+        return pool[np.array(chosen)]
+
+    def _climb_all(self, pool: Pool, goal: Goal, effort: float) -> Pool:
+        """Many short climbs, then fewer and finer ones."""
+        dimensions = int(self.problem.space.free.sum())
+        rounds = (
+            (10, (0.6, 0.5, 0.4), 1.0),
+            (5, (0.35, 0.3, 0.2), 0.8),
+            (2, (0.2, 0.12, 0.07), 0.6),
+        )
+        for starts, steps, distance in rounds:
+            count = max(2, round(starts * dimensions * effort))
+            best = self.apart(pool, goal.score(pool.t_cross), count, distance)
+            pool += self.climb(best, lambda p: goal.score(p.t_cross), steps, 4 + 4 * dimensions)[1]
+        return pool
+
+    def _reach(self) -> np.ndarray:
+        """`scale_nm` as a share of each range."""
+        space = self.problem.space
+        spans = np.ptp(space.sizes(np.indices((2,) * 4).reshape(4, -1).T.astype(float)), axis=0)
+        return np.minimum(self.scale_nm / np.maximum(0.7 * spans, 1e-9), 0.5) * space.free
+
+    def _spread(self, bars: int, heights: int) -> np.ndarray:
+        """A Kronecker sequence that overhangs the cube, since the best bars often lie on a limit."""
+        shares = (np.arange(bars)[:, None] / 1.1673039782614187 ** np.arange(1, 5) + 0.5) % 1
+        points = shares.repeat(heights, axis=0)
+        points[:, 2] = (points[:, 2] + np.tile(np.arange(heights), bars)) / heights
+        return np.clip(1.1 * points - 0.05, 0, 1)
