@@ -88,6 +88,11 @@ def test_oversized_device_is_refused_before_any_search(monkeypatch):
         nanofin.vortex(diameter_um=20_000, material="GaN", wavelength_nm=532)
 
 
+def test_rules_that_leave_no_room_in_a_fine_enough_period_name_the_cause():
+    with pytest.raises(nanofin.InputError, match="period under 270 nm; for a wider one, lower"):
+        nanofin.deflector(diameter_um=9, angle_deg=80, n=2.4, wavelength_nm=532, min_feature_nm=190)
+
+
 def test_designed_bar_samples_a_fast_lens_and_focuses(read_back):
     device = nanofin.lens(diameter_um=20, focal_um=5, n=2.6, wavelength_nm=532, height_nm=600)
     assert device.cell.period_nm < 532 / 2 / device.profile.numerical_aperture

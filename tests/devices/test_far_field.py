@@ -25,6 +25,11 @@ def test_deflector_sends_light_where_it_was_asked(cell, angle_deg, azimuth_deg, 
     assert beam.far_field.values.sum() == pytest.approx(beam.converted, abs=0.03)
 
 
+def test_smallest_deflector_is_not_mistaken_for_its_alias(cell):
+    beam = nanofin.deflector(diameter_um=1.3, angle_deg=5, cell=cell).predict()
+    assert beam.angle_deg == pytest.approx(5, abs=0.2)
+
+
 def test_deflector_obeys_the_grating_equation_for_the_period_on_its_mask(cell, read_back):
     device = nanofin.deflector(diameter_um=20, angle_deg=20, aperture="square", cell=cell)
     drawing = read_back(device)

@@ -62,6 +62,12 @@ def test_mask_holds_its_record_on_a_layer_of_its_own(lens, read_back, name, laye
     assert (record["helicity"], record["focal_um"], record["length_nm"]) == (1, 20, 250)
 
 
+def test_numpy_numbers_go_into_the_record(cell, read_back):
+    device = nanofin.vortex(diameter_um=np.float32(8), charge=np.int64(2), cell=cell)
+    assert len(read_back(device).corners) == device.bars
+    assert json.loads(json.dumps(device.record))["charge"] == 2
+
+
 def test_both_formats_hold_the_same_polygons(lens, read_back):
     gdsii, oasis = (read_back(lens, name) for name in FORMATS)
     assert (gdsii.region ^ oasis.region).is_empty()

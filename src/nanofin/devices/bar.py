@@ -65,7 +65,7 @@ class BarRequest:
     def choose(self, profile: Profile) -> ChosenBar:
         """The bar for this profile. What cannot work is refused before any search."""
         low, high = self._periods_nm
-        cap_nm = min(profile.max_period_nm, 2 * high) - 1e-8
+        cap_nm = min(profile.max_period_nm, 2 * high) - 1e-6
         profile.aperture.check_size(min(high, cap_nm))
         if low > cap_nm and (self._cell or "period_nm" in self._keywords):
             raise InputError(
@@ -82,10 +82,21 @@ class BarRequest:
         if not space.free.any():
             sizes = (space.length_nm[0], space.width_nm[0], space.height_nm[0], low)
             return ChosenBar(self._problem.cell(*sizes), space.rules, material)
-        from nanofin.search.api import design
+        return _designed({**self._keywords, "max_period_nm": cap_nm}, profile, material)
 
-        found = design(**self._keywords, max_period_nm=cap_nm, count=1)
-        return ChosenBar(found.designs[0].cell, found.rules, material, tuple(found.notes))
+
+def _designed(keywords: dict[str, Any], profile: Profile, material: str | None) -> ChosenBar:
+    from nanofin.search.api import design
+
+    try:
+        make_problem(**keywords)
+    except InputError as error:  # it was fine without the cap
+        raise InputError(
+            f"{error} The phase needs a period under {profile.max_period_nm:.0f} nm; for a wider "
+            f"one, {profile.relief}."
+        ) from None
+    found = design(**keywords, count=1)
+    return ChosenBar(found.designs[0].cell, found.rules, material, tuple(found.notes))
 
 
 def _given(cell: Cell, keywords: Mapping[str, Any]) -> ChosenBar:

@@ -136,8 +136,8 @@ class Device:
             )
         if sine > _STEEP_SINE:
             found.append(
-                f"The phase turns light by up to {degrees(asin(sine)):.0f} degrees, so neighbouring "
-                "bars differ widely. Expect well under the predicted efficiency"
+                f"The phase turns light by up to {degrees(asin(sine)):.0f} degrees, so "
+                "neighbouring bars differ widely. Expect well under the predicted efficiency"
                 + (", and a wider spot." if isinstance(self.profile, Lens) else ".")
             )
         if self.outlines.size_error_nm > _NOTED_SIZE_ERROR_NM:

@@ -55,7 +55,7 @@ def predict_beam(deflector: Deflector, layout: Layout, turning: Turning) -> Beam
     source = Source(layout, turning.converted, deflector.wavelength_um)
     power = source.far_power(1.5 * layout.lattice.size_um, _zone_edge(source))
     x, y = power.peak
-    window = _WINDOW * 4 * _resolution(source)
+    window = _WINDOW * min(4 * _resolution(source), _zone_edge(source))
     spot = intensity(source.far_window(x + window, y + window))
     x, y = spot.peak
     close = _WINDOW[::4] * (window[1] - window[0])

@@ -46,7 +46,7 @@ class Hologram(Profile):
         if self.pixels(np.inf)[1] < _MIN_PIXELS:
             raise InputError(
                 f"A hologram {self.aperture.width_um:g} um across resolves fewer than "
-                f"{_MIN_PIXELS} points over field_deg {self.field_deg:g}. Widen the hologram."
+                f"{_MIN_PIXELS} points across the image. Widen the hologram, or change field_deg."
             )
 
     @property

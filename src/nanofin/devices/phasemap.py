@@ -56,7 +56,7 @@ class PhaseMap(Profile):
             )
         )
         # A grid's values are half a turn apart at most, so one bar for each value always will do.
-        rise = np.minimum(np.hypot(along_x, along_y), np.pi * (1 - 1e-8))
+        rise = np.minimum(np.hypot(along_x, along_y), np.pi * (1 - 1e-7))
         rise = rise[self.aperture.holds(x_um, y_um) & np.isfinite(rise)]
         steepest = np.percentile(rise, _SLOPE_PERCENTILE) if rise.size else 0
         return float(steepest / step_um * self.wavelength_um / (2 * np.pi))
@@ -160,8 +160,8 @@ def _interpolated(grid: np.ndarray, radians: float, pixel_um: float) -> Pattern:
         waves[part] = np.nan_to_num(np.exp(1j * radians * grid[part].astype(float)))
 
     def pattern(x_um: np.ndarray, y_um: np.ndarray) -> np.ndarray:
-        row, up = _between(y_um / pixel_um, waves.shape[0])
-        column, right = _between(x_um / pixel_um, waves.shape[1])
+        row, up = _between(y_um / pixel_um, grid.shape[0])
+        column, right = _between(x_um / pixel_um, grid.shape[1])
         below, above = (
             waves[at, column] * (1 - right) + waves[at, column + 1] * right for at in (row, row + 1)
         )

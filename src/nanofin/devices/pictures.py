@@ -15,6 +15,7 @@ from nanofin.common.rows import NUMBER, not_a_row, number_rows, split_segments
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".gif", ".webp", ".pgm")
 MAX_FILE_MB = 1000
 _NAN = re.compile(r"\bnan\b", re.IGNORECASE)
+_EMPTY_FIELD = re.compile(r"\d(?:,,+|;;+)[-+.\d]")
 _NO_BAR = 9e300  # stands for NaN while the rows are parsed, since only finite numbers pass
 
 
@@ -89,11 +90,14 @@ def read_grid(path: Path) -> np.ndarray:
 def _text_grid(path: Path) -> np.ndarray:
     with open_text(path) as file:
         text = _NAN.sub(f"{_NO_BAR:g}", file.read())
+    if hole := _EMPTY_FIELD.search(text):
+        line = text.count("\n", 0, hole.start()) + 1
+        raise InputError(f"{path} line {line}: a value is missing. Write nan where no bar goes.")
     blocks: list[np.ndarray] = []
     for segment in split_segments(text):
         if segment.numeric:
             blocks.append(number_rows(segment, path, blocks[0].shape[1] if blocks else None))
-        elif not segment.text.startswith("#") and (blocks or _mostly_numbers(segment.text)):
+        elif not segment.text.startswith("# ") and (blocks or _mostly_numbers(segment.text)):
             raise not_a_row(segment, path)
     if not blocks:
         raise InputError(f"{path} line 1: found no rows of numbers. Give one line for each row.")

@@ -50,8 +50,8 @@ class Profile(ABC):
     def settings(self) -> dict[str, object]:
         """What the user chose, for the record."""
         chosen = {field.name: getattr(self, field.name) for field in fields(self) if field.repr}
-        size = {"diameter_um": self.aperture.width_um}
-        return {"device": self.kind, **chosen, "aperture": self.aperture.shape, **size}
+        chosen |= {"aperture": self.aperture.shape, "diameter_um": self.aperture.width_um}
+        return {"device": self.kind} | {key: np.array(one).item() for key, one in chosen.items()}
 
 
 @dataclass(frozen=True, eq=False)

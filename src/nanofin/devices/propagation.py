@@ -133,7 +133,7 @@ class Source:
         last_ray_um = reach_um + window_um
         zone_um = np.sqrt(self.wavelength_um * near_um)
         oblique_um = zone_um * (1 + (last_ray_um / near_um) ** 2) ** 0.75
-        zone_um = min(oblique_um, max(zone_um, last_ray_um / 4, 2 * self.wavelength_um))
+        zone_um = min(oblique_um, max(zone_um, last_ray_um / 4, 16 * self.wavelength_um))
         kept_um = last_ray_um + _MARGIN_ZONES * zone_um
         dropped_um = kept_um + _TAPER_ZONES * zone_um
         span_um = self.lattice.size_um / 2 + window_um + _MARGIN_ZONES * zone_um

@@ -1,0 +1,59 @@
+import json
+
+import pytest
+import yaml
+from pydantic import ValidationError
+
+import nanofin
+
+
+@pytest.fixture
+def parameters(root):
+    text = (root / "conf/base/parameters_device.yml").read_text(encoding="utf-8")
+    parameters = yaml.safe_load(text)["device"]
+    parameters["bar"] |= {"length_nm": 250, "width_nm": 95, "period_nm": 325}
+    return parameters
+
+
+@pytest.fixture
+def run(root, tmp_path, monkeypatch):
+    """Run the pipeline on the project's own catalog, and return that catalog."""
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    from kedro.io import DataCatalog
+    from kedro.runner import SequentialRunner
+
+    from nanofin.pipelines.device import create_pipeline
+    from nanofin.pipelines.device.settings import DeviceSettings
+
+    def run(parameters):
+        text = (root / "conf/base/catalog_device.yml").read_text(encoding="utf-8")
+        entries = yaml.safe_load(text.replace("${globals:data}", tmp_path.as_posix()))
+        catalog = DataCatalog.from_config(entries)
+        catalog["params:device"] = DeviceSettings(**parameters)
+        SequentialRunner().run(create_pipeline(), catalog)
+        return catalog
+
+    return run
+
+
+def test_pipeline_writes_the_mask_the_figures_and_the_page(run, parameters, tmp_path):
+    parameters |= {"kind": "deflector", "helicity": -1}
+    parameters["deflector"]["diameter_um"] = 10
+    catalog = run(parameters)
+    figures = json.loads((tmp_path / "08_reporting/device.json").read_text(encoding="utf-8"))
+    assert figures["device/predicted/angle_deg"] == pytest.approx(15, abs=0.02)
+    assert figures["device/design/helicity"] == "-1"
+    polygons = catalog.load("device_mask").top_level()[0].get_polygons()
+    assert len(polygons) == int(figures["device/design/bars"])
+    assert "Deflector, 10 µm across" in catalog.load("device_report")
+
+
+def test_hologram_without_an_image_names_the_parameter(run, parameters):
+    with pytest.raises(nanofin.InputError, match=r"device\.hologram\.image"):
+        run(parameters | {"kind": "hologram"})
+
+
+def test_misspelt_parameter_is_refused(run, parameters):
+    parameters["lens"]["focal_mm"] = 2
+    with pytest.raises(ValidationError, match="focal_mm"):
+        run(parameters)
