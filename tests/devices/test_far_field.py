@@ -43,20 +43,22 @@ def test_deflector_obeys_the_grating_equation_for_the_period_on_its_mask(cell, r
     assert beam.divergence_deg == pytest.approx(np.rad2deg(width_rad), rel=0.02)
 
 
-@pytest.mark.parametrize("case", SUPERCELL["cases"], ids=lambda case: f"{case['bars']} bars")
+@pytest.mark.parametrize(
+    "case", SUPERCELL["cases"], ids=lambda case: f"{case['bar']} {case['bars']}"
+)
 @pytest.mark.parametrize(("helicity", "side"), [(1, 1), (1, -1), (-1, 1), (-1, -1)])
 def test_mask_deflects_to_the_side_that_a_full_solve_in_fmmax_finds(
     read_back, case, helicity, side
 ):
     device = nanofin.deflector(
-        diameter_um=4 * case["bars"] * 0.325,
+        diameter_um=4 * case["bars"] * case["cell"]["period_nm"] / 1e3,
         angle_deg=side * case["angle_deg"],
         aperture="square",
         helicity=helicity,
-        cell=nanofin.Cell(**SUPERCELL["cell"]),
+        cell=nanofin.Cell(**case["cell"]),
     )
     drawing = read_back(device)
-    row = np.flatnonzero(abs(drawing.centres.imag - 0.1625) < 0.01)
+    row = np.flatnonzero(abs(drawing.centres.imag - drawing.centres.imag.max()) < 0.01)
     ours = drawing.rotation_rad[row[drawing.centres.real[row].argsort()]]
 
     def twist(rotation_rad):
@@ -74,16 +76,17 @@ def test_mask_deflects_to_the_side_that_a_full_solve_in_fmmax_finds(
 
 def test_stated_cost_of_local_periodicity_is_the_measured_one():
     losses = []
-    for case in SUPERCELL["cases"][:3]:
+    for case in SUPERCELL["cases"]:
         device = nanofin.deflector(
-            diameter_um=4 * case["bars"] * 0.325,
+            diameter_um=4 * case["bars"] * case["cell"]["period_nm"] / 1e3,
             angle_deg=case["angle_deg"],
             aperture="square",
-            cell=nanofin.Cell(**SUPERCELL["cell"]),
+            cell=nanofin.Cell(**case["cell"]),
         )
         assert device.layout.efficiency == pytest.approx(case["cell_by_cell"], abs=0.01)
         losses.append(100 * (1 - case["plus_toward_plus_x"] / device.layout.efficiency))
-    stated = re.search(r"(\d+)%, (\d+)% and (\d+)% less", MODEL).groups()
+    stated = re.findall(r"(\d+)%", MODEL)
+    losses = [losses[0], min(losses[1:]), max(losses[1:])]
     assert losses == pytest.approx(list(map(float, stated)), abs=1)
 
 

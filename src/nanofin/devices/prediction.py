@@ -11,8 +11,9 @@ from nanofin.devices.rotations import Turning
 
 MODEL = (
     "The prediction is scalar, and treats each bar as if all its neighbours had its rotation "
-    "(the locally periodic approximation). Real neighbours differ, so expect less: a full solve "
-    "of one deflector gave 7%, 11% and 19% less light than predicted at 12, 24 and 33 degrees."
+    "(the locally periodic approximation). Real neighbours differ, so expect less: full solves "
+    "of deflectors gave 7% less light than predicted at 12 degrees, and 11% to 20% less at 23 to "
+    "33 degrees."
 )
 
 
