@@ -145,8 +145,8 @@ def hash_text(runs, quantities=("Re", "Im"), *, pairs=PAIRS, listed=True, name="
 
 def dashed_text(runs, quantity):
     """The older form, whose labels show the parameters."""
-    ending = {"Magnitude": "abs,linear", "Magnitude / dB": "abs,dB", "Phase in Degrees": "arg,degrees",
-              "Re": "real", "Im": "imag"}[quantity]  # fmt: skip
+    endings = ("abs,linear", "abs,dB", "arg,degrees", "real", "imag")
+    ending = dict(zip(QUANTITIES, endings, strict=True))[quantity]
     return "".join(
         f"        Frequency / THz                SZmax({i + 1}),Zmin({j + 1}) "
         f"({parameter_text(run.parameters, ',')})/{ending}\n{'-' * 70}\n"

@@ -19,7 +19,9 @@ def text_encoding(path: Path) -> str:
     """The encoding of a text file, told from its first megabyte."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES).rstrip(_NON_ASCII)  # never end inside a character
-    match = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    # Left to its ranking, it reads a lone minus sign or micro sign of UTF-8 as cp1252.
+    match = min(matches, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
     if match is None or "\0" in str(match):
         raise InputError(f"{path} line 1: this is not a text file. Save or export it as text.")
     return match.encoding.replace("utf_8", "utf_8_sig")

@@ -84,12 +84,22 @@ def number_list(rows: Segment, where: object) -> np.ndarray:
     return values
 
 
+def is_comment(text: str) -> bool:
+    """Whether a line is a comment, and not a row that starts with a spreadsheet's error."""
+    return bool(re.match(r"[%!`*]|//|#(?!N/A|(?:NUM|VALUE|DIV/0|REF|NULL)!|NAME\?|ERROR)", text))
+
+
 def not_a_row(segment: Segment, where: object) -> InputError:
     """The error for a line of text where numbers should be."""
     return InputError(
         f"{where} line {segment.line}: expected numbers, found {segment.text[:60]!r}. "
         "Correct or delete this line."
     )
+
+
+def cut_short(where: object, line: int, cause: str) -> InputError:
+    """The error for a file that lacks a part."""
+    return InputError(f"{where} line {line}: {cause}. The file looks cut short; export it again.")
 
 
 def _plain(rows: Segment, where: object) -> str:
@@ -113,12 +123,11 @@ def _refuse(lines: list[str], first: int, where: object, width: int | None) -> N
         if not all(re.fullmatch(NUMBER, field) and np.isfinite(float(field)) for field in fields):
             raise not_a_row(Segment(line, text.strip(), False), where)
         if fields and width and len(fields) != width:
-            advice = (
-                "The file looks cut short; save or export it again."
-                if len(fields) < width
-                else "Write no thousands separator, and semicolons between decimal commas."
-            )
+            cause = f"expected {width} numbers, found {len(fields)}"
+            if len(fields) < width:
+                raise cut_short(where, line, cause)
             raise InputError(
-                f"{where} line {line}: expected {width} numbers, found {len(fields)}. {advice}"
+                f"{where} line {line}: {cause}. Write no thousands separator, and semicolons "
+                "between decimal commas."
             )
     raise not_a_row(Segment(first, lines[0], False), where)

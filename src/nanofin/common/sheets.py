@@ -12,6 +12,7 @@ import pandas as pd
 
 from nanofin.common.errors import InputError
 from nanofin.common.files import text_lines
+from nanofin.common.rows import NUMBER
 
 CHUNK_ROWS = 50_000
 _SEPARATORS = ",;\t| "
@@ -106,12 +107,13 @@ def _text_rows(path: Path, separator: str) -> Iterator[Row]:
 
 
 def excel_rows(path: Path) -> Iterator[Row]:
-    """The rows of a workbook's one sheet that are not empty."""
+    """The rows that are not empty, of the one sheet of a workbook that holds numbers."""
     try:
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False)
     except (ValueError, KeyError, BadZipFile):
         raise InputError(f"{path}: this is not an Excel workbook. Save it again.") from None
-    filled = {name: sheet for name, sheet in sheets.items() if not sheet.empty}
+    filled = {name: sheet.fillna("#ERROR") for name, sheet in sheets.items() if not sheet.empty}
+    filled = {name: sheet for name, sheet in filled.items() if _has_numbers(sheet)} or filled
     if len(filled) > 1:
         raise InputError(
             f"{path}: the sheets {', '.join(map(str, filled))} all hold data. "
@@ -121,6 +123,11 @@ def excel_rows(path: Path) -> Iterator[Row]:
         for line, fields in enumerate(sheet.to_numpy().tolist(), start=1):
             if "".join(fields).strip():
                 yield line, fields
+
+
+def _has_numbers(sheet: pd.DataFrame) -> bool:
+    numeric = sheet.head(2 * _HEADER_WITHIN_LINES).apply(lambda one: one.str.fullmatch(NUMBER))
+    return bool((numeric.sum(axis=1) > 1).any())
 
 
 def _data_rows(path: Path, header: list[str], *parts: Iterable[Row]) -> Iterator[Row]:
@@ -134,7 +141,7 @@ def _data_rows(path: Path, header: list[str], *parts: Iterable[Row]) -> Iterator
             elif len(fields) >= named and not "".join(fields[named:]).strip():
                 if fields[:named] != header[:named]:
                     yield line, fields[:named]
-            elif not (fields[0].startswith("#") and len(fields) < named):
+            elif not (fields[0].startswith(("#", "```")) and len(fields) < named):
                 advice = (
                     "With decimal commas, separate the columns by semicolons."
                     if len(fields) > named
@@ -149,4 +156,25 @@ def _frame(path: Path, header: list[str], rows: list[Row]) -> pd.DataFrame:
     lines, fields = zip(*rows, strict=True)
     names = [name.strip() for name in header[: len(fields[0])]]
     index = pd.Index(lines, name=f"{path} line")
-    return pd.DataFrame(list(fields), index=index, columns=names, dtype="string[pyarrow]")
+    table = pd.DataFrame(list(fields), index=index, columns=names, dtype="string[pyarrow]")
+    if any(column.str.contains(",", regex=False).any() for _, column in table.items()):
+        _refuse_thousands(table)
+    return table
+
+
+def _refuse_thousands(table: pd.DataFrame) -> None:
+    """`1,200` is no decimal where the table's other numbers have points; nor is the reverse."""
+    columns = [column.str.strip() for _, column in table.items()]
+
+    def where(pattern: str) -> np.ndarray:
+        return np.column_stack([one.str.fullmatch(pattern).to_numpy(bool) for one in columns])
+
+    grouped = {mark: where(rf"-?[1-9]\d?\d?[{mark}]\d\d\d") for mark in ".,"}
+    decimal = {mark: (where(rf"-?\d+[{mark}]\d+") & ~grouped[mark]).any() for mark in ".,"}
+    for mark, other in (".,", ",."):
+        if grouped[mark].any() and decimal[other] and not decimal[mark]:
+            row, column = np.argwhere(grouped[mark])[0]
+            raise InputError(
+                f"{place(table, row)}: {table.columns[column]} is {table.iat[row, column]!r}, but "
+                f"other numbers have {other!r} as their decimal mark. Write no thousands separator."
+            )

@@ -1,6 +1,5 @@
 """The cell that each point of a sweep belongs to, or the reason why it has none."""
 
-import logging
 from contextlib import suppress
 
 import numpy as np
@@ -14,11 +13,10 @@ from nanofin.cst.parameters import evaluate
 from nanofin.cst.settings import Settings
 from nanofin.cst.sweep import Sweep
 from nanofin.materials.lookup import dispersions, material
+from nanofin.materials.named import own_name
 
 ROTATION_STEP_DEG = 22.5
 _SAME_ROTATION_DEG = 0.01
-
-logger = logging.getLogger(__name__)
 
 
 def place_points(sweep: Sweep, settings: Settings) -> pd.DataFrame:
@@ -88,9 +86,8 @@ def _add_optics(
     for name in ("n", "k"):
         points[name] = bars.get(name, points.get(name, parameters.get(f"bar_{name}", np.nan)))
     own = points["n"].notna()
-    if (own & points["k"].isna()).any():
-        logger.warning("Some runs have n but no k, so k is taken as 0.")
-        points["k"] = points["k"].mask(own & points["k"].isna(), 0.0)
+    points["k_assumed"] = own & points["k"].isna()
+    points["k"] = points["k"].mask(points["k_assumed"], 0.0)
     label = parameters.get("material", pd.Series("", index=points.index))
     usable = {
         name: name if name and (not settings.material or _is_known(name)) else settings.material
@@ -100,7 +97,10 @@ def _add_optics(
     _leave_out(points, ~own & (names == ""), "it has no material; give --material, or --n and --k")
     for name, rows in points[~own & (points["reason"] == "")].groupby(names).groups.items():
         points.loc[rows, ["n", "k"]] = _index(points, rows, str(name))
-    points["material"] = label.where(label != "", names.mask(own, "")).replace("", "unnamed")
+    label = label.where(label != "", names.mask(own, ""))
+    points["material"] = label.map(
+        {one: own_name(one) or one or "unnamed" for one in label.unique()}
+    )
     substrate = (
         bars.get("substrate_n", GLASS_N) if settings.substrate is None else settings.substrate
     )

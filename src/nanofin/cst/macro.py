@@ -20,7 +20,7 @@ _FIRST_WITH_SET_UNIT = 2023
 
 
 def macro_text(cells: np.ndarray, cst_version: int = 2023) -> str:
-    """The macro for checked cells, whose columns are `CELL_COLUMNS`. It holds only their numbers."""
+    """The macro for checked cells, whose columns are `CELL_COLUMNS`. It holds no user's text."""
     from jinja2 import Environment, StrictUndefined
 
     if len(cells) > MAX_CELLS:

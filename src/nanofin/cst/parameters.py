@@ -15,6 +15,7 @@ import numpy as np
 from nanofin.common.errors import InputError
 from nanofin.cst.curves import FLOQUET_NAME, Parameters
 
+PARAMETER_LINE = re.compile(r'[#!"\s]*Parameters\s*=\s*\{(.*)\}', re.IGNORECASE)
 _NEXT_NAME = re.compile(r"[;\n]|,(?=\s*[^\W\d][^=,;]*=)")
 _IN_NAME = re.compile(
     r"(?<![^\W_])([A-Za-z]+(?:_[xyXY](?=[=\d]))?)=?(-?\d+(?:[.p]\d+)?)(?:nm|deg)?(?![^\W_])"

@@ -54,7 +54,8 @@ def true_quantity(stated: str | None, columns: Sequence[np.ndarray]) -> str | No
 def contradiction(where: object, stated: str | None, true: str | None) -> str:
     """The note for a heading that its numbers contradict."""
     outcome = "They are read as such." if true else "They cannot become a response."
-    return f"{where}: the heading says {_SPOKEN[stated]}, but the values are {_SPOKEN[true]}. {outcome}"
+    said, found = _SPOKEN[stated], _SPOKEN[true]
+    return f"{where}: the heading says {said}, but the values are {found}. {outcome}"
 
 
 def parts_for_complex(quantities: Sequence[str | None]) -> tuple[str, ...]:

@@ -11,13 +11,14 @@ from pathlib import Path
 from tqdm import tqdm
 
 from nanofin.common.errors import InputError
-from nanofin.common.rows import Segment, segments
+from nanofin.common.rows import Segment, cut_short, segments
 from nanofin.cst import touchstone
-from nanofin.cst.curves import FLOQUET_NAME, Curve, Exports, NotAnExport, Parameters, Table
+from nanofin.cst.curves import Curve, Exports, NotAnExport, Parameters, Table
 from nanofin.cst.parameters import parse_parameters
-from nanofin.cst.plots import read_plot, starts_a_block
+from nanofin.cst.plots import is_plot, read_plot
 from nanofin.cst.sheets import is_table_header, read_table
 
+LEDGER_SUFFIX = ".runs.csv"  # of our own account of the runs, which is no export
 MAX_FILES = 100_000
 MAX_TOTAL_MB = 2000
 _BINARY_TABLES = (".xlsx", ".xlsm", ".parquet")
@@ -27,7 +28,7 @@ _HEAD_SEGMENTS = 50
 logger = logging.getLogger(__name__)
 
 
-def read_cst(*paths: str | Path | Iterable[str | Path]) -> Exports:
+def read_cst(*paths: str | Path | Iterable[str | Path], ignore: Path | None = None) -> Exports:
     """The curves and tables of CST exports. Give files, or folders to search.
 
     A curve that carries only a run ID takes its parameters from a Result Navigator table, or
@@ -38,6 +39,8 @@ def read_cst(*paths: str | Path | Iterable[str | Path]) -> Exports:
         Path(one) for path in paths for one in ([path] if isinstance(path, str | Path) else path)
     ]
     files = _files(given, exports.skipped)
+    if ignore and ignore.exists():
+        files = {file: named for file, named in files.items() if not file.samefile(ignore)}
     for path, named in tqdm(files.items(), desc="Reading exports", delay=2, mininterval=1):
         try:
             _read_file(path, exports)
@@ -90,7 +93,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         own = (name for name in sorted(names) if not name.startswith((".", "~$", "README")))
-        yield from (Path(parent, name) for name in own)
+        yield from (Path(parent, name) for name in own if not name.endswith(LEDGER_SUFFIX))
 
 
 def _read_file(path: Path, exports: Exports) -> None:
@@ -102,55 +105,35 @@ def _read_file(path: Path, exports: Exports) -> None:
     if not head:
         raise InputError(f"{path} line 1: the file is empty. Export it again, or delete it.")
     text = [part.text for part in head if not part.numeric and not part.text.startswith("```")]
-    ruled = any(re.match(r'[#"\s]*(---|Parameters)', line) for line in text)
-    if touchstone.SUFFIX.fullmatch(path.suffix) or (text and "TOUCHSTONE file" in text[0]):
-        curves, notes = touchstone.read_touchstone(path, chain(head, parts))
-    elif not ruled and any(map(is_table_header, text)) and "=" not in text[-1][:30]:
+    parts = chain(head, parts)
+    network = touchstone.SUFFIX.fullmatch(path.suffix) or (text and "TOUCHSTONE file" in text[0])
+    if len(text) == len(head) and all(re.match(r"[^\W\d][\w ]*=", line) for line in text):
+        exports.parameter_lists[path] = parse_parameters("\n".join(part.text for part in parts))
+    elif not network and any(map(is_table_header, text)):
         exports.tables.append(read_table(path, exports.notes))
-        return
-    elif _is_plot(path, head, text):
-        curves, notes = read_plot(path, chain(head, parts))
-    elif (
-        text and len(text) == len(head) and all(re.match(r"[^\W\d][\w ]*=", line) for line in text)
-    ):
-        lines = [*text, *(part.text for part in parts)]
-        exports.parameter_lists[path] = parse_parameters("\n".join(lines))
-        return
+    elif network or is_plot(path, text):
+        curves, notes = (touchstone.read_touchstone if network else read_plot)(path, parts)
+        exports.curves += curves
+        exports.notes += notes
     else:
         raise NotAnExport(
             f"{path} line {head[0].line}: this is no form of CST export, and no table with columns "
             "such as length, width, amp_0 and phase_0. Export it as ASCII or Touchstone."
         )
-    exports.curves += curves
-    exports.notes += notes
-
-
-def _is_plot(path: Path, head: list[Segment], text: list[str]) -> bool:
-    if not text or FLOQUET_NAME.search(path.name) or text[0].startswith(("#Par", '#"')):
-        return True
-    marks = [line for line in text if starts_a_block(line)]
-    return any("Parameters" in line or re.search(r"/|S[\dZ]", line) for line in marks) or (
-        bool(marks)
-        and any(line.startswith('#"') or "/abs" in line or "/arg" in line for line in text)
-    )
 
 
 def _whole(path: Path, parts: Iterator[Segment]) -> Iterator[Segment]:
     """Pass segments on, and refuse a file that ends inside a number."""
     part = None
-    for part in parts:  # noqa: UP028 - the last one is needed below
+    for part in parts:
         yield part
     if part is None or not part.numeric or part.text[-1].isspace():
         return
-    ends = re.findall(r"(\S+)[ \t]*$", part.text[-3000:], re.MULTILINE)
-    earlier, last = ends[1:-1], ends[-1]
-    if len(earlier) >= 3 and (
-        len(last) <= min(map(len, earlier[-8:])) - 3 or re.search("[eE][+-]0$", last)
-    ):
-        raise InputError(
-            f"{path} line {part.line + part.text.count(chr(10))}: the file ends inside a number "
-            f"({last}). The export looks cut short; export it again."
-        )
+    *earlier, last = re.findall(r"(\S+)[ \t]*$", part.text[-1000:], re.MULTILINE)
+    shorter = len(earlier) > 3 and len(last) <= min(map(len, earlier[1:][-8:])) - 3
+    if shorter or (earlier and re.search(r"[eE][+-]0$", last)):
+        line = part.line + part.text.count("\n")
+        raise cut_short(path, line, f"the file ends inside a number ({last})")
 
 
 def _join_parameters(exports: Exports) -> None:

@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Ingested:
-    """`responses` holds only what passed the audit. `runs` has a row for each run or unread file."""
+    """`responses` holds what passed the audit. `runs` has a row for each run or unread file."""
 
     responses: pd.DataFrame
     runs: pd.DataFrame
@@ -119,6 +119,8 @@ def _converted(sweep: Sweep, verdict: Verdict) -> pd.DataFrame:
     points = place_points(sweep, verdict.settings)
     if "turn" not in points:
         return points[["run", "reason"]]
+    if points["k_assumed"].any():
+        logger.warning("%s: n is given but no k, so k is taken as 0.", sweep.name)
     with np.errstate(all="ignore"):
         terms = our_terms(points, verdict.settings)[:, :2]
         sizes = np.abs(np.hstack([terms, points[list(MODE_COLUMNS)].to_numpy()]))

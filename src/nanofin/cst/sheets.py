@@ -18,6 +18,8 @@ from nanofin.cst.quantities import contradiction, parts_for_complex, stated_quan
 MAX_ROWS = 1_000_000
 TEXT_COLUMNS = ("material", "source")
 _RUN_ID = ("3D Run ID", "Run ID", "DS Run ID")
+_RUN_ID_KEYS = set(map(heading_key, _RUN_ID))
+_CELL_KEYS = set(map(heading_key, HEADINGS)) - {"n", "k"}
 _PART = (
     "(?P<part>amplitude|amp|magnitude|mag|abs|db|phase|pha|arg|real|re|imaginary|imag|im)(?:part)?"
 )
@@ -65,7 +67,7 @@ def read_table(path: Path, notes: list[str]) -> Table:
         twice = table.columns[table.columns.duplicated()][0]
         raise InputError(f"{path}: two columns are named {twice!r}. Rename or delete one.")
     results = _result_columns(path, list(table))
-    run_id = [name for name in table if heading_key(name) in map(heading_key, _RUN_ID)]
+    run_id = [name for name in table if heading_key(name) in _RUN_ID_KEYS]
     if results:
         parameters = _parameters(table.drop(columns=results + run_id))
         return Table("responses", path, parameters, _results(table, results, notes))
@@ -79,10 +81,11 @@ def read_table(path: Path, notes: list[str]) -> Table:
 
 def is_table_header(line: str) -> bool:
     """Whether a line of text names the columns of a table of runs."""
-    keys = {heading_key(field) for field in re.split(r"[,;\t|]", line[:10_000])}
-    keys |= {heading_key(field) for field in line[:10_000].split()}
-    cell = keys & {heading_key(name) for name in HEADINGS} - {"n", "k"}
-    return len(cell) >= 2 or bool(keys & {heading_key(name) for name in _RUN_ID})
+    if "=" in line or line.startswith(('#"', "#-")):
+        return False
+    splits = (re.split(r"[,;\t|]", line[:10_000]), line[:10_000].split())
+    keys = {heading_key(field) for fields in splits for field in fields}
+    return len(keys & _CELL_KEYS) >= 3 or bool(keys & _RUN_ID_KEYS)
 
 
 def _result_columns(path: Path, headings: list[str]) -> list[str]:
@@ -104,7 +107,7 @@ def _results(table: pd.DataFrame, headings: list[str], notes: list[str]) -> pd.D
     """The columns of responses. `attrs["quantities"]` says what each really holds."""
     results = pd.DataFrame({name: numbers(table, name) for name in headings}, index=table.index)
     found = {name: result for name in headings if (result := result_of(name))}
-    quantities = {}
+    quantities: dict[str, str] = {}
     for stated in {result.quantity for result in found.values()}:
         names = [name for name, result in found.items() if result.quantity == stated]
         true = true_quantity(stated, [results[name].to_numpy() for name in names])

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from nanofin.common.errors import InputError
-from nanofin.common.rows import Segment, not_a_row, number_list, split_segments
+from nanofin.common.rows import Segment, cut_short, not_a_row, number_list, split_segments
 from nanofin.common.units import FREQUENCY_UNITS
 from nanofin.cst.curves import Curve, Parameters
-from nanofin.cst.parameters import parse_parameters
-from nanofin.cst.plots import PARAMETER_LINE
+from nanofin.cst.parameters import PARAMETER_LINE, parse_parameters
 from nanofin.cst.quantities import as_complex, contradiction, true_quantity
 
 SUFFIX = re.compile(r"\.(?:[syz](\d+)p|ts)", re.IGNORECASE)
@@ -43,7 +42,7 @@ def read_touchstone(path: Path, parts: Iterable[Segment]) -> tuple[list[Curve], 
     data = [(part.line, number_list(part, path)) for part in _network_data(path, parts, header)]
     if not data or header.options is None:
         missing = "numbers" if header.options else "option line such as `# THz S RI R 50`"
-        raise _cut_short(path, header.last_line, f"found no {missing}")
+        raise cut_short(path, header.last_line, f"found no {missing}")
     unit, kind, (size, turn) = _options(path, header.options)
     count = _port_count(path, header)
     pairs = _port_pairs(count, header.keywords)
@@ -149,21 +148,17 @@ def _rows(path: Path, header: _Header, numbers: np.ndarray, pairs: int) -> np.nd
             numbers, falls = numbers[: (falls[0] + 1) * width], falls[:0]
     if len(numbers) % width:
         cause = f"expected {width} numbers for each frequency, and {len(numbers) % width} are left"
-        raise _cut_short(path, header.last_line, cause)
+        raise cut_short(path, header.last_line, cause)
     rows = numbers.reshape(-1, width)
     if len(falls) and not (np.diff(rows[:, 0]) < 0).all():
         cause = f"the frequency does not rise after {rows[falls[0], 0]:g}, so numbers are missing"
-        raise _cut_short(path, header.last_line, cause)
+        raise cut_short(path, header.last_line, cause)
     stated = header.keywords.get("number of frequencies", str(len(rows)))
     if stated != str(len(rows)):
-        raise _cut_short(path, header.last_line, f"found {len(rows)} of {stated[:20]} frequencies")
+        raise cut_short(path, header.last_line, f"found {len(rows)} of {stated[:20]} frequencies")
     return rows
 
 
 def _name(kind: str, header: _Header, leaves: int, enters: int) -> str:
     name = f"{kind}{header.ports.get(leaves, leaves)},{header.ports.get(enters, enters)}"
     return name + RENORMALISED if header.renormalised and "Zm" in name else name
-
-
-def _cut_short(path: Path, line: int, cause: str) -> InputError:
-    return InputError(f"{path} line {line}: {cause}. The export looks cut short; export it again.")

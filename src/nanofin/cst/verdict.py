@@ -65,6 +65,11 @@ class Verdict:
             entries = ", ".join(f"{name}: {_plain(value)}" for name, value in self.changes.items())
             lines.append(f"The right settings: {_options(self.changes)}")
             lines.append(f"In conf/local/parameters.yml: cst: {{{entries}}}")
+        if {"port_above", "phase_offset_deg"} & set(self.changes):
+            lines.append(
+                "A fitted offset also takes up any small difference of shape. If you know where "
+                "the ports stood, give --port-below and --port-above instead."
+            )
         if self.outcome == "mistake":
             lines.append(
                 "Give these, or let the audit apply them with --audit apply (audit: apply)."
@@ -72,7 +77,7 @@ class Verdict:
         if self.outcome == "unlike":
             lines.append(
                 "Check the material, the substrate, which parameter is which, and that Touchstone "
-                "files are not renormalised. To keep the data as it is, give --audit off (audit: off)."
+                "files are not renormalised. To keep the data anyway, give --audit off."
             )
         return "\n  ".join(lines)
 

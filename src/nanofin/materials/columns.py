@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from nanofin.common.errors import InputError
-from nanofin.common.rows import NUMBER, Segment, not_a_row, number_rows, split_segments
+from nanofin.common.rows import NUMBER, Segment, is_comment, not_a_row, number_rows, split_segments
 from nanofin.common.units import units_in, wavelength_nm
 from nanofin.materials.dispersion import Dispersion, Spectrum, tabulated
 
 _COMMENT = "#%!/`*"
 _EPS = "(?:e|ε|eps|epsilon|permittivity)"
 _HEADINGS = {  # in lower case, without spaces, brackets and the like
-    "n": r"n|no|nord|nreal|ren|realn|n'|(?:refractive)?indexn?|nrefractiveindex|indexofrefractionn?",
+    "n": r"n|no|nord|nreal|ren|realn|n'|n?(?:refractive)?index(?:ofrefraction)?n?",
     "k": r"k|ko|kord|nimag|imn|imagn|n''|κ|kappa|extinction(?:coeff(?:icient)?)?k?|kextinction\w*",
     "e1": rf"{_EPS}(?:1|'|re|real|r)|(?:re|real){_EPS}",
     "e2": rf"{_EPS}(?:2|''|im|imag|i)|(?:im|imag){_EPS}",
@@ -43,7 +43,7 @@ def read_columns(path: Path, text: str) -> list[Column]:
     above: list[Segment] = []
     roles: list[str | None] = []
     unit = note = None
-    for part in split_segments(text):
+    for part in split_segments(_without_remarks(text)):
         if not part.numeric or (not roles and len(_fields(part.text.split("\n")[0])) < 2):
             above.append(part)
             continue
@@ -54,7 +54,7 @@ def read_columns(path: Path, text: str) -> list[Column]:
         if own or not roles:
             roles = own or _unheaded(path, part.line, above, rows.shape[1])
             unit, note = _unit(path, part.line, header, above, roles, rows, unit)
-        elif stray := [line for line in above if line.text[0] not in _COMMENT]:
+        elif stray := [line for line in above if not is_comment(line.text)]:
             raise not_a_row(stray[0], path)
         axis = wavelength_nm(rows[:, _axis_place(roles)], str(unit))
         named = [(role, values) for role, values in zip(roles, rows.T, strict=True) if role]
@@ -124,7 +124,8 @@ def _fields(line: str) -> list[str]:
     for separator in (r"\t", ";", r"\|", r",(?![^(]*\))"):
         if len(fields := [field for field in re.split(separator, line) if field.strip(' "')]) > 1:
             return [field.strip(' "') for field in fields]
-    return re.split(r"(?<!/)\s+(?![\s(\[/])", line.strip())
+    line = re.sub(r"(?i)\b(refractive|extinction|photon) (?=[ice])", r"\1", line.strip())
+    return re.split(r"(?<!/)\s+(?![\s(\[/])", line)
 
 
 def _role(heading: str) -> str | None:
@@ -147,6 +148,26 @@ def _header(above: list[Segment]) -> tuple[str, list[str | None]]:
         if set(roles) & set(_AXES) and set(roles) - {None, *_AXES}:
             return fields[_axis_place(roles)], roles
     return "", []
+
+
+def _without_remarks(text: str) -> str:
+    """The text with 0 in each column that its header gives no role, such as a column of notes."""
+    lines = text.split("\n")
+    roles: list[str | None] = []
+    for place, line in enumerate(lines):
+        if not re.search("[^0-9eE.,;+\\-\\s]", line) and None not in roles:
+            continue
+        fields = _fields(line[:1000])
+        roles = _header([Segment(place, line[:1000], False)])[1] or roles
+        fields += [""] * (len(roles) - len(fields))
+        pairs = list(zip(roles, fields, strict=False))
+        if (
+            None in roles
+            and len(fields) == len(roles)
+            and all(_is_number(f) for role, f in pairs if role)
+        ):
+            lines[place] = "\t".join(field if role else "0" for role, field in pairs)
+    return "\n".join(lines)
 
 
 def _axis_place(roles: list[str | None]) -> int:
@@ -214,4 +235,4 @@ def _is_number(field: str) -> bool:
 def _is_damaged_row(text: str, rows: str) -> bool:
     fields, width = _fields(text), len(_fields(rows.split("\n", 1)[0]))
     numbers = sum(map(_is_number, fields))
-    return text[0] not in _COMMENT and len(fields) <= width + 1 and numbers >= max(width - 1, 1)
+    return not is_comment(text) and len(fields) <= width + 1 and numbers >= max(width - 1, 1)

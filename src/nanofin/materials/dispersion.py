@@ -41,7 +41,7 @@ def tabulated(
     """Straight lines between the rows of a table, which may come in any order."""
     order = np.argsort(wavelength_nm, kind="stable")
     axis, column = np.asarray(wavelength_nm, float)[order], np.asarray(values, float)[order]
-    return Spectrum(partial(np.interp, xp=axis, fp=column), axis[0], axis[-1])
+    return Spectrum(lambda at_nm: np.interp(at_nm, axis, column), axis[0], axis[-1])
 
 
 def formula(number: int, coefficients: Sequence[float], range_um: Sequence[float]) -> Spectrum:

@@ -44,7 +44,8 @@ def _read_yaml(path: Path, text: str) -> Dispersion:
             f"{path} line {mark.line + 1 if mark else 1}: this is not valid YAML "
             f"({getattr(error, 'problem', 'unreadable characters')}). Download it again."
         ) from None
-    n, columns = None, []
+    n = None
+    columns: list[Column] = []
     for entry in dict.fromkeys(entries.value):
         kind = _field(path, entry, "type")
         match kind.value.casefold().split():

@@ -57,9 +57,8 @@ def material(name_or_path: str | Path, wavelength_nm: float | np.ndarray) -> Mat
         raise InputError(f"{name} gives no real n at {wavelength[~(n > 0)][0]:g} nm. Check it.")
     for note in notes:
         _say_once(note)
-    if np.ndim(wavelength_nm) == 0:
-        n, k = n.item(), k.item()
-    return Material(name, n, k, "; ".join(sources), " ".join(dict.fromkeys(notes)) or None)
+    index = (n, k) if np.ndim(wavelength_nm) else (n.item(), k.item())
+    return Material(name, *index, "; ".join(sources), " ".join(dict.fromkeys(notes)) or None)
 
 
 def dispersions(name_or_path: str | Path) -> tuple[str, tuple[Dispersion, ...]]:

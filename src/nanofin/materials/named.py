@@ -44,9 +44,7 @@ NAMED = {
         "LPCVD film (PECVD under 310 nm)", Page("Si3N4/Luke"), Page("Si3N4/Beliaev", 0, 310)
     ),
     "Ge": _named("crystal", Page("Ge/Nunley"), Page("Ge/Li-293K", 2400, 14000)),
-    "GaAs": _named(
-        "crystal", Page("GaAs/Aspnes"), Page("GaAs/Skauli", 0, 16000), Page("GaAs/Papatryfonos")
-    ),
+    "GaAs": _named("crystal", Page("GaAs/Skauli", 0, 16000), Page("GaAs/Papatryfonos")),
     "InP": _named("crystal", Page("InP/Aspnes"), Page("InP/Pettit", 1000)),
     "HfO2": _named("evaporated film", Page("HfO2/Franta")),
     "Nb2O5": _named("sputtered film", Page("Nb2O5/Franta")),

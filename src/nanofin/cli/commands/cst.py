@@ -85,15 +85,12 @@ def read(files: tuple[Path, ...], output: Path | None, as_json: bool, **given: A
       nanofin cst read magnitude.txt phase.txt
       nanofin cst read exports/ --material TiO2 --wavelength 532 --parameter length=a -o out.csv
     """
-    from nanofin.common.files import check_output
-    from nanofin.common.output import check_table_name
     from nanofin.cst.reading import read_cst
 
     if output:
-        check_output(output, *files)
-        check_table_name(output)
+        _check_output(output, files)
     settings = _settings(**given) if output else None
-    exports = read_cst(files)
+    exports = read_cst(files, ignore=output)
     report = exports.summary() if as_json else {}
     try:
         if output:
@@ -105,6 +102,18 @@ def read(files: tuple[Path, ...], output: Path | None, as_json: bool, **given: A
     finally:
         if as_json:
             click.echo(json.dumps(report))
+
+
+def _check_output(output: Path, files: tuple[Path, ...]) -> None:
+    from nanofin.common.files import check_output
+    from nanofin.common.output import check_table_name
+    from nanofin.cst.reading import LEDGER_SUFFIX
+
+    # A file in a folder of exports is an input, unless an earlier run of this command wrote it.
+    among = any(folder.resolve() in output.resolve().parents for folder in files)
+    ours = output.with_suffix(LEDGER_SUFFIX).exists()
+    check_output(output, *files, *([output] if among and not ours else []))
+    check_table_name(output)
 
 
 def _settings(parameters: tuple[str, ...], n: str | None, k: str | None, **given: Any) -> Any:
@@ -121,6 +130,7 @@ def _write(exports: "Exports", settings: Any, output: Path, report: dict[str, An
     from nanofin.cells.tables import rounded
     from nanofin.common.errors import InputError
     from nanofin.common.output import write_table
+    from nanofin.cst.reading import LEDGER_SUFFIX
     from nanofin.cst.responses import ingest
 
     ingested = ingest(exports, settings)
@@ -129,7 +139,7 @@ def _write(exports: "Exports", settings: Any, output: Path, report: dict[str, An
     responses = ingested.admitted()
     if responses.empty:
         raise InputError("Found no run of CST in these files. Give its exports.")
-    ledger = output.with_suffix(".runs.csv")
+    ledger = output.with_suffix(LEDGER_SUFFIX)
     write_table(ingested.runs, ledger)
     write_table(rounded(responses), output)
     report["rows"] = len(responses)
