@@ -1,6 +1,5 @@
 """Timing a command, and printing results."""
 
-import subprocess
 import sys
 import tempfile
 import time

@@ -1,4 +1,4 @@
-"""The six materials of Noureen et al. (Nanoscale, 2022), and the ranges that they were swept over."""
+"""The six materials of Noureen et al. (Nanoscale, 2022), and the ranges of its sweeps."""
 
 from dataclasses import dataclass
 

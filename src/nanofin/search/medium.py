@@ -67,6 +67,6 @@ class Medium:
         if np.max(index.k) > _CLEAR_K:
             raise InputError(
                 f"The substrate {index.name} absorbs here (k = {np.max(index.k):.2g}), and the "
-                "light has to cross it. Name a transparent one, or give an index to ignore the loss."
+                "light has to cross it. Name a clear one, or give an index to ignore the loss."
             )
         return index.n

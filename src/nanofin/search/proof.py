@@ -4,7 +4,7 @@ Each solve shows how wrong the estimates are nearby. A Gaussian process spreads 
 and the next solve goes to the bar that could still be best. The search ends when none could be.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -40,6 +40,8 @@ class Prover:
     screen: Screen
     goal: Goal
     pool: Pool
+    accuracy: str = "standard"  # for polishing
+    watch: Callable[[np.ndarray, float], None] | None = None  # sees each polishing solve
     solved: Pool = field(init=False)  # holds the solver's t_cross
     residual: np.ndarray = field(init=False)
     set_aside: np.ndarray = field(init=False)  # sizes that later bars must differ from
@@ -54,7 +56,7 @@ class Prover:
     def bars(self) -> Iterator[Proven]:
         """Distinct bars, about best first, each with an efficiency that holds to `HOLDS_TO`."""
         while self._allowed(self.pool).any() and self.unconverged < 4:
-            best = self._polish()
+            best = self.polish()
             self.set_aside = np.vstack([self.set_aside, best.sizes])
             t_cross = best.t_cross
             for accuracy in ("fine", "converged"):
@@ -66,7 +68,8 @@ class Prover:
             else:
                 self.unconverged += 1
 
-    def _polish(self) -> Pool:
+    def polish(self) -> Pool:
+        """The best bar that differs from those set aside."""
         for _ in range(_MOST_SOLVES):
             if self.screen.problem.space.free.any():
                 self._refine()
@@ -74,7 +77,9 @@ class Prover:
             if best > -np.inf and promise.max() < best + _WORTH_A_SOLVE * max(best, 0.3):
                 break
             chosen = self.pool[promise.argmax(keepdims=True)]
-            t_cross, _ = self._solve(chosen.sizes, "standard")
+            t_cross, _ = self._solve(chosen.sizes, self.accuracy)
+            if self.watch:
+                self.watch(chosen.sizes[0], float(self.goal.score(t_cross)[0]))
             self.residual = np.concatenate([self.residual, t_cross - chosen.t_cross])
             self.solved += Pool(chosen.points, chosen.sizes, t_cross, chosen.error)
         return self.solved[self._scores().argmax(keepdims=True)]

@@ -38,7 +38,7 @@ class Rules:
 
 @dataclass(frozen=True)
 class Space:
-    """The bars within four ranges that keep the rules. Sizes are (length, width, height, period)."""
+    """The bars in four ranges that keep the rules. Sizes are (length, width, height, period)."""
 
     length_nm: Range
     width_nm: Range
@@ -74,20 +74,29 @@ class Space:
         height = np.clip(np.round(lowest + upward * (tallest - lowest)), lowest, tallest)
         return np.stack([length, width, height, period], axis=-1)
 
+    def allows(self, sizes: np.ndarray) -> bool:
+        """Whether a bar is within the ranges and keeps the rules, the grid aside."""
+        low, high = np.array([self.length_nm, self.width_nm, self.height_nm, self.period_nm]).T
+        slack = [*self._slack_nm(sizes).values(), *(sizes - low), *(high - sizes)]
+        return bool(min(slack) >= -_SLACK)
+
     def limits_reached(self, sizes: np.ndarray) -> list[str]:
         """The rules and ranges that a bar presses against."""
-        length, width, height, period = sizes
-        rules, near, side = self.rules, 2 * self.rules.grid_nm, min(length, width)
-        pressed = {
-            f"the smallest feature of {rules.min_feature_nm:g} nm": side - rules.min_feature_nm,
-            f"the gap of {rules.min_gap_nm:g} nm": period - hypot(length, width) - rules.min_gap_nm,
-            f"the aspect ratio of {rules.max_aspect:g}": side - height / rules.max_aspect,
-        }
+        pressed, (height, period) = self._slack_nm(sizes), sizes[2:]
         ranges = {"height": (height, self.height_nm), "period": (period, self.period_nm)}
         for name, (size, (low, high)) in ranges.items():
             label = f"{name} of {low:g} nm" if low == high else f"{name} range {low:g}-{high:g} nm"
             pressed[f"the {label}"] = min(size - low, high - size)
-        return [name for name, slack in pressed.items() if slack <= near]
+        return [name for name, slack in pressed.items() if slack <= 2 * self.rules.grid_nm]
+
+    def _slack_nm(self, sizes: np.ndarray) -> dict[str, float]:
+        length, width, height, period = sizes
+        rules, side = self.rules, min(length, width)
+        return {
+            f"the smallest feature of {rules.min_feature_nm:g} nm": side - rules.min_feature_nm,
+            f"the gap of {rules.min_gap_nm:g} nm": period - hypot(length, width) - rules.min_gap_nm,
+            f"the aspect ratio of {rules.max_aspect:g}": side - height / rules.max_aspect,
+        }
 
     def _between(
         self, low: np.ndarray | float, high: np.ndarray | float, share: np.ndarray

@@ -157,7 +157,7 @@ class Screen:
         return np.minimum(self.scale_nm / np.maximum(0.7 * spans, 1e-9), 0.5) * space.free
 
     def _spread(self, bars: int, heights: int) -> np.ndarray:
-        """A Kronecker sequence that overhangs the cube, since the best bars often lie on a limit."""
+        """A Kronecker sequence that overhangs the cube: the best bars often lie on a limit."""
         shares = (np.arange(bars)[:, None] / 1.1673039782614187 ** np.arange(1, 5) + 0.5) % 1
         points = shares.repeat(heights, axis=0)
         points[:, 2] = (points[:, 2] + np.tile(np.arange(heights), bars)) / heights

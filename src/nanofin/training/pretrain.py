@@ -5,7 +5,6 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 
 from nanofin.surrogate.domain import DOMAIN
 from nanofin.surrogate.metrics import accuracy
@@ -14,6 +13,7 @@ from nanofin.training import modal_fit
 from nanofin.training.modal import blank_card
 from nanofin.training.modal_stack import Layers, Schedule
 from nanofin.training.pretrain_data import Labelled, cells_of, draw_bars, label_bars
+from nanofin.training.pretrain_settings import NetworkSettings
 
 logger = logging.getLogger(__name__)
 
@@ -23,34 +23,8 @@ _CANDIDATES_A_BAR = 6
 _CALIBRATION_SHARE = 0.15
 
 
-class NetworkSettings(BaseModel):
-    """One network's sizes and schedules."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    width: PositiveInt
-    blocks: PositiveInt
-    steps: PositiveInt
-    batch_bars: PositiveInt
-    learning_rate: PositiveFloat
-    weight_decay: PositiveFloat | None = None
-    mode_width: PositiveInt
-    mode_steps: PositiveInt
-    error_width: PositiveInt
-    error_steps: PositiveInt
-
-    def key(self, data: Labelled) -> str:
-        """Names the checkpoints, so that other settings or data never resume from them."""
-        return sha256(self.model_dump_json().encode() + data.bars.tobytes()).hexdigest()[:12]
-
-
-def spread_bars(count: int, seed: int, work: Path, scheduler: str | None = None) -> Labelled:
-    """Labelled bars over the whole domain."""
-    return label_bars(draw_bars(count, seed), seed, _journal(work), scheduler)
-
-
 def hard_bars(
-    scout: ModalModel, count: int, seed: int, work: Path, scheduler: str | None = None
+    scout: ModalModel, count: int, seed: int, journal: Path, scheduler: str | None = None
 ) -> Labelled:
     """Labelled bars, drawn in proportion to the error that `scout` expects of itself."""
     rng = np.random.default_rng(seed)
@@ -59,7 +33,7 @@ def hard_bars(
     error = scout.predict(cells_of(bars, heights))[1].reshape(heights.shape).mean(axis=1)
     weight = np.minimum(error, 0.08)  # past this a bar is more noise than lesson
     chosen = np.argsort(rng.exponential(size=len(bars)) / weight)[:count]
-    return label_bars(bars[chosen], seed, _journal(work), scheduler)
+    return label_bars(bars[chosen], seed, journal, scheduler)
 
 
 def without_hole(data: Labelled) -> Labelled:
@@ -73,9 +47,11 @@ def pretrain(
 ) -> ModalModel:
     """Fit modes and trunk on `train`; fit and calibrate the error on parts of `held_out`."""
     work.mkdir(parents=True, exist_ok=True)
+    # Other settings or other bars never resume from these checkpoints.
+    key = sha256(settings.model_dump_json().encode() + train.bars.tobytes()).hexdigest()[:12]
 
     def schedule(stack: str, steps: int, rate: float, decay: float | None = None) -> Schedule:
-        return Schedule(stack, steps, rate, 0, decay, work / f"{stack}-{settings.key(train)}.npz")
+        return Schedule(stack, steps, rate, 0, decay, work / f"{stack}-{key}.npz")
 
     card = blank_card(DOMAIN) | {
         "trained_on": {"solver bars": len(train.bars), "heights a bar": train.heights.shape[1]},
@@ -101,8 +77,3 @@ def pretrain(
     error = modal_fit.fit_error(model, *held_out[kept:].cells(), settings.error_width, plan)
     model = ModalModel.of_layers({**layers, "error": error}, card)
     return modal_fit.calibrated(model, *checks, "error_scale")
-
-
-def _journal(work: Path) -> Path:
-    work.mkdir(parents=True, exist_ok=True)
-    return work / "labels.db"

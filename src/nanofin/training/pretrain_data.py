@@ -42,6 +42,10 @@ class Labelled:
         cells = cells_of(self.bars, self.heights)
         return cells, self.terms.reshape(-1, 7) @ TERMS_TO_T_CROSS
 
+    def shuffled(self) -> "Labelled":
+        """The same bars in a fixed random order."""
+        return self[np.random.default_rng(0).permutation(len(self.bars))]
+
     def __getitem__(self, rows: np.ndarray | slice) -> "Labelled":
         return Labelled(*(getattr(self, field.name)[rows] for field in fields(self)))
 

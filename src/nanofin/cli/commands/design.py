@@ -117,7 +117,7 @@ def _match(targets: Path, output: Path, as_json: bool, **problem: Any) -> None:
     if len(missed):
         click.echo(
             f"No allowed bar was found within {MET_WITHIN} RMS of the others, so their rows hold "
-            f"the nearest reached; the farthest is {missed['target_error'].max():.3f} away, at line "
+            f"the nearest reached. The farthest is {missed['target_error'].max():.3f} off, line "
             f"{missed['target_error'].idxmax()}. A wider --period or looser rules may help.",
             err=True,
         )

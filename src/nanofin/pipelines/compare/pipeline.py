@@ -1,0 +1,69 @@
+"""The nodes of `compare`, and their wiring."""
+
+from pathlib import Path
+
+import pandas as pd
+from kedro.pipeline import Pipeline
+from matplotlib.figure import Figure
+
+from nanofin.pipelines.wiring import named_nodes
+from nanofin.reports.compare import compare_page, quality_figure
+from nanofin.search import standings
+from nanofin.search.contest import Contest, run_contest
+from nanofin.training.inverse import InverseNetwork
+
+
+def run_optimisers(
+    own: pd.DataFrame, contest: Contest, scheduler: str | None, journal: str
+) -> pd.DataFrame:
+    """Score the user's own runs, and run our search and each open optimiser."""
+    theirs = standings.own_traces(own, contest)
+    Path(journal).parent.mkdir(parents=True, exist_ok=True)
+    traces = run_contest(contest, scheduler, Path(journal))
+    Path(journal).unlink()  # a later run measures its own times
+    return pd.concat([traces, theirs]) if len(theirs) else traces
+
+
+def judge_at_fine(
+    traces: pd.DataFrame,
+    paper: InverseNetwork,
+    ours: InverseNetwork,
+    contest: Contest,
+    scheduler: str | None,
+) -> pd.DataFrame:
+    """Add the inverse networks' bars, and score every winner again."""
+    networks = {"the paper's inverse network": paper, "our inverse network": ours}
+    return standings.judged(
+        pd.concat([traces, standings.network_traces(networks, contest)]), scheduler
+    )
+
+
+def report_comparison(
+    traces: pd.DataFrame, contest: Contest
+) -> tuple[pd.DataFrame, dict[str, float], Figure, str]:
+    """The standings, our lead, the figure and the page."""
+    table = standings.standings(traces)
+    lead = standings.advantage(table, contest)
+    return table, lead, quality_figure(traces), compare_page(traces, table, lead, contest)
+
+
+def create_pipeline() -> Pipeline:
+    settings = ["params:contest", "params:scheduler"]
+    return named_nodes(
+        "compare",
+        (
+            run_optimisers,
+            ["own_optimiser_runs", *settings, "params:contest_journal"],
+            "optimiser_runs",
+        ),
+        (
+            judge_at_fine,
+            ["optimiser_runs", "paper_inverse", "our_inverse", *settings],
+            "judged_runs",
+        ),
+        (
+            report_comparison,
+            ["judged_runs", "params:contest"],
+            ["standings", "compare_metrics", "quality_curves", "compare_report"],
+        ),
+    )

@@ -1,0 +1,79 @@
+"""The nodes of `pretrain`, and their wiring. Each imports TensorFlow only when it runs."""
+
+from pathlib import Path
+
+import pandas as pd
+from kedro.pipeline import Pipeline
+
+from nanofin.pipelines.wiring import named_nodes
+from nanofin.surrogate.modal import ModalModel
+from nanofin.training import pretrain_data, pretrain_scores
+from nanofin.training.pretrain_data import Labelled
+from nanofin.training.pretrain_settings import Pretraining
+
+
+def solve_test_sets(settings: Pretraining, scheduler: str | None) -> list[pd.DataFrame]:
+    """The fixed test sets: in the paper's ranges, and over the whole domain."""
+    return pretrain_scores.solved_test_sets(settings, scheduler)
+
+
+def label_spread_bars(settings: Pretraining, scheduler: str | None) -> list[Labelled]:
+    """Bars over the whole domain: for training, and held out."""
+    counts = {1: settings.spread_bars, 2: settings.spread_bars // 10}
+    return [
+        pretrain_data.label_bars(
+            pretrain_data.draw_bars(count, seed), seed, settings.journal, scheduler
+        )
+        for seed, count in counts.items()
+    ]
+
+
+def label_hard_bars(
+    train: Labelled, held_out: Labelled, settings: Pretraining, scheduler: str | None
+) -> tuple[Labelled, Labelled]:
+    """Train a small scout, and add bars where it is worst."""
+    from nanofin.training.pretrain import hard_bars, pretrain
+
+    scout = pretrain(train[: settings.scout_bars], held_out, settings.scout, Path(settings.work))
+    return (
+        train + hard_bars(scout, settings.hard_bars, 4, settings.journal, scheduler),
+        held_out + hard_bars(scout, settings.hard_bars // 8, 5, settings.journal, scheduler),
+    )
+
+
+def train_for_shipping(train: Labelled, held_out: Labelled, settings: Pretraining) -> ModalModel:
+    """The model for any dielectric."""
+    from nanofin.training.pretrain import pretrain
+
+    return pretrain(train, held_out.shuffled(), settings.model, Path(settings.work))
+
+
+def train_without_si3n4(train: Labelled, held_out: Labelled, settings: Pretraining) -> ModalModel:
+    """A second model that sees no index like Si3N4's."""
+    from nanofin.training.pretrain import pretrain, without_hole
+
+    data = without_hole(train), without_hole(held_out.shuffled())
+    return pretrain(*data, settings.hole_model, Path(settings.work))
+
+
+def score_pretrained(
+    model: ModalModel, hole: ModalModel, paper_ranges: pd.DataFrame, domain: pd.DataFrame
+) -> pd.DataFrame:
+    """Both models' accuracy on the test sets."""
+    models = {"remade": model, "without Si3N4": hole}
+    return pretrain_scores.score_table(models, paper_ranges, domain)
+
+
+def create_pipeline() -> Pipeline:
+    settings = ["params:pretraining", "params:scheduler"]
+    spread, bars = ["spread_bars", "spread_held_out_bars"], ["pretraining_bars", "held_out_bars"]
+    tests, models = ["paper_ranges_test", "domain_test"], ["remade_model", "model_without_si3n4"]
+    return named_nodes(
+        "pretrain",
+        (solve_test_sets, settings, tests),
+        (label_spread_bars, settings, spread),
+        (label_hard_bars, [*spread, *settings], bars),
+        (train_for_shipping, [*bars, settings[0]], models[0]),
+        (train_without_si3n4, [*bars, settings[0]], models[1]),
+        (score_pretrained, [*models, *tests], "pretrained_accuracy"),
+    )

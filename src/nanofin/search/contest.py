@@ -1,0 +1,155 @@
+"""Our search and the open optimisers, on the same problems, seeds and solver.
+
+A trace has a row for each time that a run's best bar improved, and one for the run's end.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
+from itertools import product
+from pathlib import Path
+from time import process_time
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, field_validator
+
+from nanofin.cells.limits import SIZE_COLUMNS
+from nanofin.cells.response import efficiency
+from nanofin.common.parallel import run_resumable
+from nanofin.materials import paper
+from nanofin.search.goals import BestEfficiency
+from nanofin.search.optimisers import OPTIMISERS, load_libraries
+from nanofin.search.problem import Problem, make_problem
+from nanofin.search.proof import Prover
+from nanofin.search.screen import Screen
+from nanofin.solver.table import SOLVER_VERSION, solve_cells
+from nanofin.surrogate.store import load_model
+
+OURS = "nanofin design"
+SIZES = list(SIZE_COLUMNS[:4])
+RUN = ["problem", "method", "seed"]
+TRACE_COLUMNS = [*RUN, "solver_runs", "seconds", *SIZES, "efficiency"]
+_CALLS_A_RUN = 20  # an optimiser that only repeats itself is stopped too
+
+
+class Contest(BaseModel):
+    """A problem is one of the paper's materials and a wavelength, such as `paper-GaN 550`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    problems: tuple[str, ...]
+    seeds: PositiveInt
+    max_runs: PositiveInt
+    accuracy: Literal["draft", "standard", "fine"] = "draft"
+    one_off_core_minutes: PositiveFloat
+
+    @field_validator("problems")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            paper_problem(name)
+        return names
+
+
+def paper_problem(name: str) -> Problem:
+    """The best nominal efficiency, with all four sizes free in the paper's ranges."""
+    material, _, wavelength = name.partition(" ")
+    if material not in paper.MATERIALS or not wavelength.isdigit():
+        known = ", ".join(paper.MATERIALS)
+        raise ValueError(f"{name!r} is not a material and a wavelength. The materials are {known}.")
+    return make_problem(
+        material=material,
+        wavelength_nm=float(wavelength),
+        length_nm=paper.LENGTH_NM,
+        width_nm=paper.WIDTH_NM,
+        height_nm=paper.MATERIALS[material].height_nm,
+        period_nm=paper.PERIOD_NM,
+        tolerance_nm=0,
+    )
+
+
+def run_contest(
+    contest: Contest, scheduler: str | None = None, journal: Path | None = None
+) -> pd.DataFrame:
+    """The traces of every problem, method and seed. Seconds are of one core."""
+    jobs = list(product(contest.problems, [OURS, *OPTIMISERS], range(contest.seeds)))
+    salt = (SOLVER_VERSION, load_model().card, contest.max_runs, contest.accuracy)
+    keys = [sha256(repr((salt, job)).encode()).digest() for job in jobs]
+    traces = run_resumable(
+        partial(_run, contest),
+        jobs,
+        keys,
+        journal,
+        scheduler=scheduler,
+        processes=True,
+        label="Runs",
+    )
+    rows = [
+        [*job, *row] for job, text in zip(jobs, traces, strict=True) for row in json.loads(text)
+    ]
+    return pd.DataFrame(rows, columns=TRACE_COLUMNS)
+
+
+class _Spent(Exception):
+    """The run has used its solves."""
+
+
+@dataclass
+class _Trace:
+    start: float = field(default_factory=process_time)
+    runs: int = 0
+    rows: list[list[float]] = field(default_factory=list)
+
+    def note(self, sizes: np.ndarray, score: float) -> None:
+        self.runs += 1
+        if not self.rows or score > self.rows[-1][-1]:
+            self.rows.append([self.runs, process_time() - self.start, *sizes.tolist(), score])
+
+    def ended(self) -> list[list[float]]:
+        return [*self.rows, [self.runs, process_time() - self.start, *self.rows[-1][2:]]]
+
+
+def _run(contest: Contest, job: tuple[Any, ...]) -> bytes:
+    name, method, seed = job
+    problem, model, rng = paper_problem(name), load_model(), np.random.default_rng(seed)
+    load_libraries()
+    trace = _Trace()
+    if method == OURS:
+        screen, goal = Screen(problem, model, rng), BestEfficiency()
+        pool = screen.explore(goal)
+        trace.runs = screen.solver_runs
+        Prover(screen, goal, pool, contest.accuracy, trace.note).polish()
+    else:
+        with suppress(_Spent):
+            OPTIMISERS[method](_Cost(problem, contest, trace), 4, rng)
+    return json.dumps(trace.ended()).encode()
+
+
+@dataclass
+class _Cost:
+    """Minus the efficiency. Every point maps to an allowed bar, and a repeated bar is free."""
+
+    problem: Problem
+    contest: Contest
+    trace: _Trace
+    seen: dict[bytes, float] = field(default_factory=dict)
+    calls: int = 0
+
+    def __call__(self, point: np.ndarray) -> float:
+        self.calls += 1
+        most = self.contest.max_runs
+        if self.trace.runs >= most or self.calls > _CALLS_A_RUN * most:
+            raise _Spent
+        sizes = self.problem.space.sizes(np.asarray(point))
+        if (key := sizes.tobytes()) not in self.seen:
+            cells = self.problem.cells(sizes[None]).reshape(1, 8)
+            self.seen[key] = float(efficiency(solve_cells(cells, self.contest.accuracy))[0])
+            self.trace.note(sizes, self.seen[key])
+        return -self.seen[key]
+
+    def __deepcopy__(self, _: dict) -> "_Cost":
+        return self  # pymoo copies what it is given, and the count must go on

@@ -1,0 +1,125 @@
+"""Scoring a contest: other entries, the solver's verdict at `fine`, and who got there first."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from time import process_time
+
+import numpy as np
+import pandas as pd
+
+from nanofin.cells.limits import check_values
+from nanofin.cells.response import GEOMETRIC_PHASE, efficiency
+from nanofin.common.errors import InputError
+from nanofin.common.files import check_size
+from nanofin.common.sheets import heading_key, numbers, place, read_sheet
+from nanofin.search.contest import OURS, RUN, SIZES, TRACE_COLUMNS, Contest, paper_problem
+from nanofin.search.optimisers import OPTIMISERS
+from nanofin.solver.table import solve_cells
+from nanofin.training.inverse import InverseNetwork, fits, propose_cells
+
+GOOD_ENOUGH = 0.99  # of the best known
+OWN_COLUMNS = TRACE_COLUMNS[:-1]
+_RESCORED_ABOVE = 0.95  # of a problem's best; no worse bar can decide who reached `GOOD_ENOUGH`
+
+
+def network_traces(networks: Mapping[str, InverseNetwork], contest: Contest) -> pd.DataFrame:
+    """Each network's one bar for the ideal response. A bar that does not fit scores 0."""
+    rows = []
+    for name in contest.problems:
+        wavelength, n, k, _ = paper_problem(name).optics[0]
+        for method, network in networks.items():
+            start = process_time()
+            cells = propose_cells(network, GEOMETRIC_PHASE[None], n, k, wavelength)
+            score = efficiency(solve_cells(cells, contest.accuracy))[0] if fits(cells)[0] else 0.0
+            rows.append([name, method, 0, 1, process_time() - start, *cells[0, :4], score])
+    return pd.DataFrame(rows, columns=TRACE_COLUMNS)
+
+
+def read_own_runs(path: Path) -> pd.DataFrame:
+    """A user's optimiser runs, with the columns `OWN_COLUMNS`."""
+    check_size(path, 1)
+    table = pd.concat(read_sheet(path, OWN_COLUMNS))
+    names = {heading_key(name): name for name in OWN_COLUMNS}
+    table = table.rename(columns=lambda name: names.get(heading_key(name), name))
+    if wrong := [name for name in OWN_COLUMNS if list(table.columns).count(name) != 1]:
+        raise InputError(f"{path}: give exactly one column for each of {', '.join(wrong)}.")
+    for name in OWN_COLUMNS[2:]:
+        table[name] = numbers(table, name)
+        if (bad := ~(np.isfinite(table[name]) & (table[name] >= 0))).any():
+            raise InputError(f"{place(table, int(np.argmax(bad)))}: give {name}, 0 or more.")
+    return table[OWN_COLUMNS]
+
+
+def own_traces(own: pd.DataFrame, contest: Contest) -> pd.DataFrame:
+    """A user's runs, checked and scored by our solver."""
+    if own.empty:
+        return pd.DataFrame(columns=TRACE_COLUMNS)
+    known = {heading_key(name): name for name in contest.problems}
+    own = own.assign(problem=own["problem"].map(lambda name: known.get(heading_key(name))))
+    if (unknown := own["problem"].isna()).any():
+        raise InputError(
+            f"{place(own, int(np.argmax(unknown)))}: the problem is not in this comparison. "
+            f"Name one of {', '.join(contest.problems)}."
+        )
+    cells = _cells(own)
+    check_values(cells, lambda row: place(own, row))
+    scores = efficiency(solve_cells(cells, contest.accuracy))
+    return own.assign(method="yours: " + own["method"].str.strip(), efficiency=scores)
+
+
+def judged(traces: pd.DataFrame, scheduler: str | None = None) -> pd.DataFrame:
+    """The traces with each winner and near-winner scored at `fine`, and its `quality`.
+
+    Quality is the share of the best known efficiency among bars that keep the rules.
+    """
+    traces = traces.infer_objects().sort_values([*RUN, "solver_runs"], ignore_index=True)
+    cells, by_problem = _cells(traces), traces["problem"]
+    best = traces["efficiency"].groupby(by_problem).transform("max")
+    winner = traces["efficiency"] == traces.groupby(RUN)["efficiency"].transform("max")
+    again = fits(cells) & (winner | (traces["efficiency"] > _RESCORED_ABOVE * best))
+    scores = solve_cells(cells[again], "fine", scheduler=scheduler)
+    traces.loc[again, "efficiency"] = efficiency(scores)
+    spaces = {name: paper_problem(name).space for name in by_problem.unique()}
+    allowed = [spaces[name].allows(cell[:4]) for name, cell in zip(by_problem, cells, strict=True)]
+    best = (
+        traces["efficiency"].where(again & np.array(allowed)).groupby(by_problem).transform("max")
+    )
+    return traces.assign(keeps_rules=allowed, quality=traces["efficiency"] / best)
+
+
+def standings(traces: pd.DataFrame) -> pd.DataFrame:
+    """For each method, medians over problems and seeds. Infinity: most runs never got there."""
+    last = traces.groupby(RUN).last()
+    good = traces[(traces["quality"] >= GOOD_ENOUGH) & traces["keeps_rules"]]
+    first = good.groupby(RUN)[["solver_runs", "seconds"]].first().reindex(last.index).fillna(np.inf)
+    runs = pd.DataFrame(
+        {
+            "runs_to_99": first["solver_runs"],
+            "seconds_to_99": first["seconds"],
+            "final_quality": last["quality"],
+            "solver_runs": last["solver_runs"] + 1,  # the winner's solve at fine
+            "seconds": last["seconds"],
+        }
+    )
+    shares = {"share_reaching_99": first["seconds"] < np.inf, "share_in_rules": last["keeps_rules"]}
+    table = runs.groupby("method").median().join(pd.DataFrame(shares).groupby("method").mean())
+    return table.sort_values(["runs_to_99", "final_quality"], ascending=[True, False]).reset_index()
+
+
+def advantage(table: pd.DataFrame, contest: Contest) -> dict[str, float]:
+    """Ours against the best open optimiser. One that never got there counts at its cap."""
+    table = table.set_index("method")
+    ours, rivals = table.loc[OURS], table.loc[list(OPTIMISERS)]
+    runs = np.minimum(rivals["runs_to_99"], contest.max_runs).min()
+    seconds = rivals["seconds_to_99"].where(lambda s: s < np.inf, rivals["seconds"]).min()
+    saved = seconds - ours["seconds_to_99"]
+    return {
+        "times_fewer_runs": float(runs / ours["runs_to_99"]),
+        "times_less_time": float(seconds / ours["seconds_to_99"]),
+        "designs_to_pay_back": 60 * contest.one_off_core_minutes / saved if saved > 0 else np.inf,
+    }
+
+
+def _cells(traces: pd.DataFrame) -> np.ndarray:
+    optics = {name: paper_problem(name).optics[0] for name in traces["problem"].unique()}
+    return np.hstack([traces[SIZES].to_numpy(float), [optics[name] for name in traces["problem"]]])

@@ -1,0 +1,51 @@
+"""The fixed test sets, and a model's figures on them."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from nanofin.cells.tables import cell_values, t_cross_of
+from nanofin.solver.api import simulate
+from nanofin.surrogate.metrics import accuracy_table
+from nanofin.surrogate.store import Model
+from nanofin.training.pretrain_data import domain_cells, paper_range_cells
+from nanofin.training.pretrain_settings import Pretraining
+
+FORMAT_VERSION = 1
+EFFICIENT_ABOVE = 0.8
+
+
+def solved_test_sets(settings: Pretraining, scheduler: str | None = None) -> list[pd.DataFrame]:
+    """Solved at `fine`, from seeds that no training uses. No cell is removed."""
+    drawn = {
+        101: paper_range_cells(settings.test_bars_a_pair, 2, seed=101),
+        102: domain_cells(settings.domain_test_bars, 12, seed=102),
+    }
+    return [
+        stamped(simulate(cells, "fine", scheduler=scheduler, journal=settings.journal), seed)
+        for seed, cells in drawn.items()
+    ]
+
+
+def stamped(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """A test set that records how it was made."""
+    table = table.round(dict.fromkeys(table.filter(regex="^(amp|phase|efficiency)"), 6))
+    table.attrs = {"format_version": FORMAT_VERSION, "accuracy": "fine", "seed": seed}
+    return table
+
+
+def score_table(
+    models: Mapping[str, Model], paper_ranges: pd.DataFrame, domain: pd.DataFrame
+) -> pd.DataFrame:
+    """Each model's accuracy, network alone: by material, over the domain, and where efficient."""
+    efficient = domain[domain["efficiency"] > EFFICIENT_ABOVE]
+    tables = []
+    for name, rows in (("", paper_ranges), ("whole domain", domain), ("efficient", efficient)):
+        if len(rows):
+            predictions = {
+                key: model.predict(cell_values(rows))[0] for key, model in models.items()
+            }
+            labels = rows.assign(material=name) if name else rows
+            table = accuracy_table(predictions, t_cross_of(rows), labels["material"].to_numpy())
+            tables.append(table[table["material"] == name] if name else table)
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,77 @@
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+
+import psutil
+import pytest
+from distributed import Client, LocalCluster, get_task_stream
+from numpy.testing import assert_allclose
+
+from nanofin import read_responses, simulate
+from nanofin.cells.tables import t_cross_of
+from nanofin.search.contest import Contest, run_contest
+from nanofin.training.pretrain_data import paper_range_cells
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, **options) as started:
+        yield started
+
+
+def finished(journal):
+    with suppress(sqlite3.OperationalError):
+        uri = f"{journal.as_uri()}?mode=ro"
+        with closing(sqlite3.connect(uri, uri=True)) as store:
+            return store.execute("SELECT count(*) FROM results").fetchone()[0]
+    return 0
+
+
+def wait_for(journal, count, process):
+    while finished(journal) < count:
+        assert process.poll() is None
+        time.sleep(0.01)
+
+
+def test_a_run_survives_the_death_of_a_worker_and_then_of_its_client(cluster, tmp_path):
+    cells, source, output = paper_range_cells(8, 2, 0), tmp_path / "in.csv", tmp_path / "out.csv"
+    cells.to_csv(source, index=False)
+    journal, bars = tmp_path / "out.csv.progress", len(cells) // 2
+    command = [
+        sys.executable,
+        "-c",
+        "from nanofin.cli.main import main; main()",
+        "simulate",
+        source,
+    ]
+    command += ["-o", output, "--accuracy", "draft", "--scheduler", cluster.scheduler_address]
+
+    with subprocess.Popen(command) as client:
+        wait_for(journal, 10, client)
+        psutil.Process(cluster.workers[0].pid).kill()
+        wait_for(journal, finished(journal) + 40, client)
+        client.kill()
+    kept = finished(journal)
+    assert 50 <= kept < bars
+    assert not output.exists()
+
+    with Client(cluster) as watcher:
+        watcher.wait_for_workers(2)
+        time.sleep(0.5)  # for the dead client's tasks to end
+        with get_task_stream(watcher) as stream:
+            subprocess.run(command, check=True)
+    assert len(stream.data) == bars - kept
+    local = simulate(cells, "draft")
+    assert_allclose(t_cross_of(read_responses(output)), t_cross_of(local), atol=1e-5)
+
+
+def test_a_comparison_gives_the_same_bars_on_a_cluster(cluster):
+    contest = Contest(problems=["paper-Si3N4 480"], seeds=1, max_runs=12, one_off_core_minutes=1)
+    there, here = (
+        run_contest(contest, scheduler).drop(columns="seconds")
+        for scheduler in (cluster.scheduler_address, None)
+    )
+    assert there.round(6).equals(here.round(6))

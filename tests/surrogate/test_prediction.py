@@ -1,0 +1,124 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from nanofin import Cell, InputError, predict, read_responses, simulate
+from nanofin.cells.tables import cell_values, t_cross_of
+from nanofin.surrogate.api import MAX_ERROR
+from nanofin.surrogate.metrics import accuracy, amplitude_mse, response_mse
+from nanofin.surrogate.store import SHIPPED, load_model, save_model
+from nanofin.training.pretrain_data import cells_of, draw_bars
+
+GAN = Cell(250, 95, 600, 325, 532, 2.41)
+
+
+@pytest.fixture(scope="module")
+def test_set(root):
+    return pd.read_parquet(root / "data" / "01_raw" / "test_sets" / "paper_ranges.parquet")
+
+
+def test_the_shipped_model_has_half_the_papers_error(test_set):
+    figures = accuracy(t_cross_of(predict(test_set, surrogate_only=True)), t_cross_of(test_set))
+    assert len(test_set) == 3600
+    assert figures["amplitude_mse"] <= 9e-4
+    assert figures["share_under_4.2e-3"] >= 0.96
+    assert figures["median_phase_error_deg"] <= 1
+
+
+def test_the_error_is_calibrated_and_catches_the_bad_cells(test_set):
+    t_cross, error = load_model().predict(cell_values(test_set))
+    true, kept = t_cross_of(test_set), error <= MAX_ERROR
+    assert 0.9 <= np.mean(response_mse(t_cross, true) ** 0.5 < 2 * error) <= 0.99
+    assert np.mean(kept & (amplitude_mse(t_cross, true) > 1e-3)) <= 0.01
+    assert kept.mean() >= 0.75
+
+
+def test_the_test_set_is_what_the_solver_gives_today(test_set):
+    sample = test_set[::701]
+    assert_allclose(t_cross_of(simulate(sample, "fine")), t_cross_of(sample), atol=1e-3)
+
+
+@given(st.integers(0, 10_000))
+def test_the_exact_symmetries_and_the_energy_bound_are_built_in(seed):
+    cells = cells_of(draw_bars(8, seed), np.random.default_rng(seed).uniform(0.15, 2.5, (8, 3)))
+    t_cross, error = load_model().predict(cells)
+    swapped, same_error = load_model().predict(cells[:, [1, 0, 2, 3, 4, 5, 6, 7]])
+    assert_allclose(swapped, -t_cross, atol=1e-3)
+    assert_allclose(same_error, error, rtol=0.02)
+    assert_allclose(t_cross[:, 4:], -t_cross[:, :4], atol=1e-12)
+    assert_allclose(load_model().predict(cells * [*[16] * 5, 1, 1, 1])[0], t_cross, atol=1e-3)
+    assert np.abs(t_cross).max() <= 1 + 1e-12
+
+
+def test_a_row_does_not_depend_on_its_neighbours(test_set):
+    cells, order = cell_values(test_set), np.random.default_rng(0).permutation(len(test_set))
+    together = load_model().predict(cells)[0]
+    assert_allclose(load_model().predict(cells[order])[0], together[order], atol=1e-3)
+    assert_allclose(predict(Cell(*cells[5]), surrogate_only=True).t_cross, together[5], atol=1e-3)
+
+
+def test_doubtful_and_outside_cells_go_to_the_solver(test_set):
+    error = load_model().predict(cell_values(test_set))[1]
+    doubtful, outside = Cell(*cell_values(test_set)[error.argmax()]), replace(GAN, n=1.5)
+    for cell in (doubtful, outside):
+        assert predict(cell).source == "solver"
+        assert_allclose(predict(cell).t_cross, simulate(cell).t_cross, atol=1e-4)
+    assert predict(GAN).source == predict(doubtful, surrogate_only=True).source == "surrogate"
+    with pytest.raises(InputError, match=r"n is 1\.5, and it learned 1\.7 to 4\.3"):
+        predict(outside, surrogate_only=True)
+
+
+def test_the_command_streams_chunks_in_order(cli, tmp_path, test_set, monkeypatch):
+    monkeypatch.setattr("nanofin.common.sheets.CHUNK_ROWS", 7)
+    cells = test_set.iloc[600:630, :8].assign(tag=[f"{i:03}" for i in range(30)])
+    cells.to_csv(tmp_path / "in.csv", index=False)
+    assert cli("predict", tmp_path / "in.csv", "-o", tmp_path / "out.csv").exit_code == 0
+    written = read_responses(tmp_path / "out.csv")
+    assert written["tag"].tolist() == cells["tag"].tolist()
+    assert_allclose(t_cross_of(written), t_cross_of(predict(cells)), atol=1e-3)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]
+
+
+def test_a_spectrum_follows_the_materials_dispersion(cli, tmp_path):
+    bar = "--material TiO2 --length 250 --width 95 --height 600 --period 325 --band 500:700 --points 9"
+    for name in ("out.csv", "out.png"):
+        assert cli("spectrum", *bar.split(), "-o", tmp_path / name).exit_code == 0
+    table = read_responses(tmp_path / "out.csv")
+    assert table["n"].diff().max() < 0
+    assert_allclose(t_cross_of(table), t_cross_of(simulate(table)), atol=0.08)
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_saved_model_predicts_the_same(tmp_path):
+    save_model(load_model(), tmp_path / "model")
+    assert_allclose(predict(GAN, tmp_path / "model").t_cross, predict(GAN).t_cross)
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5e6
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 2}, "later nanofin"),
+        ({"kind": "os"}, "damaged"),
+        ({"card": {}}, "damaged"),
+    ],
+)
+def test_a_strange_card_is_refused(tmp_path, change, cause):
+    card = shutil.copytree(SHIPPED, tmp_path / "model") / "model.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | change))
+    with pytest.raises(InputError, match=cause):
+        predict(GAN, card.parent)
+
+
+def test_cut_weights_are_refused(tmp_path):
+    (weights,) = shutil.copytree(SHIPPED, tmp_path / "model").glob("*.npz")
+    weights.write_bytes(weights.read_bytes()[:1000])
+    with pytest.raises(InputError, match="damaged"):
+        predict(GAN, weights.parent)
