@@ -11,10 +11,10 @@ paper_inverse:
 
 our_inverse:
   widths: [256, 256, 256, 256]
-  proposals: 32             # bars for each target; the shipped forward model picks one
-  predicted_targets: 100000 # made by the shipped forward model, beside the training rows
+  proposals: 64             # bars for each target; the shipped forward model picks one
+  predicted_targets: 200000 # made by the shipped forward model, beside the training rows
   warm_up:                  # on the geometry
-    epochs: 20
+    epochs: 40
     steps_per_epoch: 128
     batch_size: 256
     learning_rate: 3.0e-3
@@ -22,8 +22,8 @@ our_inverse:
   tandem:                   # on the response, through the frozen forward model
     epochs: 12
     steps_per_epoch: 64
-    batch_size: 128
-    learning_rate: 5.0e-4
+    batch_size: 256
+    learning_rate: 2.0e-4
     cosine_decay: true
 
 # The solver checks each network's bars for this many test responses, and for the ideal one.

@@ -6,5 +6,5 @@ paper_forward:
   cosine_decay: false
 
 our_forward:
-  steps: 15000
+  steps: 3000
   fine_tune_steps: 1000

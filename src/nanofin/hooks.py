@@ -7,6 +7,7 @@ from typing import Any
 import click
 import mlflow
 import pandas as pd
+from kedro.config import MissingConfigException
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
 from kedro.framework.session import KedroSession
@@ -19,11 +20,20 @@ from matplotlib.figure import Figure
 from mlflow.data.code_dataset_source import CodeDatasetSource
 from mlflow.data.meta_dataset import MetaDataset
 from pydantic import BaseModel
+from yaml import YAMLError
 
 from nanofin.common.errors import InputError
 from nanofin.datasets.stored import StoredDataset
 
 logger = logging.getLogger(__name__)
+
+_USERS_FAULTS = (
+    InputError,
+    ParameterValidationError,
+    MissingConfigException,
+    YAMLError,
+    PermissionError,
+)
 
 
 class Session(KedroSession):
@@ -41,7 +51,7 @@ class Session(KedroSession):
 
 def _users_fault(error: BaseException | None) -> BaseException | None:
     """The bad input behind an error. Kedro wraps whatever a dataset raises."""
-    while error is not None and not isinstance(error, InputError | ParameterValidationError):
+    while error is not None and not isinstance(error, _USERS_FAULTS):
         error = error.__cause__
     return error
 
@@ -53,7 +63,7 @@ class TrackingHook(MlflowHook):
     def before_pipeline_run(
         self, run_params: dict[str, Any], pipeline: Pipeline, catalog: DataCatalog
     ) -> None:
-        # LATER _refuse_unknown_parameters(catalog)
+        _refuse_unknown_parameters(catalog)
         run = self.mlflow_config.tracking.run
         configured, run.name = run.name, run.name or _run_name(run_params)
         super().before_pipeline_run(run_params, pipeline, catalog)
@@ -80,7 +90,8 @@ class TrackingHook(MlflowHook):
             mlflow.log_figure(data, f"figures/{dataset_name}.png")
         if dataset_name == "data_summary":
             source = CodeDatasetSource({"kedro_dataset": "responses"})
-            mlflow.log_input(MetaDataset(source, data["sources"], data["fingerprint"]))
+            rows = MetaDataset(source, data["sources"], data["fingerprint"])  # type: ignore[abstract]
+            mlflow.log_input(rows)
 
 
 class ConsoleHook:
@@ -103,7 +114,7 @@ def _run_name(run_params: dict[str, Any]) -> str:
     changed = pd.json_normalize(run_params["runtime_params"] or {}).to_dict("records")[0]
     words = ["+".join(run_params["pipeline_names"] or ["all"])]
     words += [run_params["env"]] if run_params["env"] not in (None, "local") else []
-    return " ".join([*words, *(f"{key}={value}" for key, value in changed.items())])[:200]
+    return " ".join([*words, *(f"{key}={value}" for key, value in sorted(changed.items()))])[:200]
 
 
 def _refuse_unknown_parameters(catalog: DataCatalog) -> None:

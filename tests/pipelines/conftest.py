@@ -40,7 +40,8 @@ class Project:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         command = [PROGRAMS / program, *args, "--port", str(port)]
-        server = psutil.Popen(command, cwd=self.folder, env=self.env)
+        with (self.folder / f"{program}.log").open("w") as log:
+            server = psutil.Popen(command, cwd=self.folder, env=self.env, stdout=log, stderr=log)
         try:
             _wait_for(server, port)
             yield f"http://127.0.0.1:{port}"
@@ -63,7 +64,7 @@ def _wait_for(server, port):
         with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
             return
         time.sleep(0.2)
-    pytest.fail(f"{server.args} did not start")
+    pytest.fail(f"{server.args} did not start; its log is in the project's folder")
 
 
 @pytest.fixture(scope="session")

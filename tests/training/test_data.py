@@ -84,6 +84,12 @@ def test_two_bars_are_too_few(rows, split):
         split_rows(rows.head(8), split, 0)
 
 
+@pytest.mark.parametrize("seed", [-1, 0.5, "one", None])
+def test_a_seed_is_a_whole_number(rows, split, seed):
+    with pytest.raises(InputError, match="seed is"):
+        split_rows(rows, split, seed)
+
+
 def test_the_scaler_knows_the_training_rows_alone(splits, scaler):
     assert scaler.mean_ == pytest.approx(cell_values(splits[0]).mean(axis=0))
     assert scaler.n_samples_seen_ == len(splits[0])

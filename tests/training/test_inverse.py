@@ -39,7 +39,7 @@ class Oracle:
         self.cells[0, 0] = 600
         self.cells[1, :2] = cells[1, 1::-1]
 
-    def propose(self, t_cross, known):
+    def propose(self, t_cross, known, any_phase):
         return np.where(np.isnan(known), self.cells, known)
 
 

@@ -29,10 +29,10 @@ PUBLISHED = pd.DataFrame(
 _QUOTED = "quoted from the paper"
 _HEADINGS = {
     "amplitude_mse": "Amplitude MSE",
-    "share_under_4.2e-3": "Cells under 4.2e-3",
-    "share_under_6e-3": "Cells under 6e-3",
+    "share_under_4.2e-3": "Under 0.0042",
+    "share_under_6e-3": "Under 0.006",
     "phase_mse": "Phase MSE",
-    "median_phase_error_deg": "Median phase error (°)",
+    "median_phase_error_deg": "Phase error (°)",
     "response_mse": "Response MSE",
     "geometry_mse": "Geometry MSE",
     "share_not_fitting": "Do not fit",
@@ -68,9 +68,10 @@ def forward_section(
         Heading("Forward: from a bar to its response"),
         _schedule_caution(quoted),
         _overall(accuracy, [*overall, "median_phase_error_deg"], forward.LABELS),
-        "Phase MSE is in turns squared, on the circle. The median phase error is taken where the "
-        "amplitude is above 0.3. On their training rows, the paper's networks have an amplitude "
-        f"MSE of {paper_card['training_amplitude_mse']:.1e}.",
+        "The shares are of cells whose own amplitude MSE is under the figure. Phase MSE is in "
+        "turns squared, on the circle. The phase error is the median where the amplitude is above "
+        "0.3. On their training rows, the paper's networks have an amplitude MSE of "
+        f"{paper_card['training_amplitude_mse']:.1e}.",
         Caution(forward.SHIPPED_SAW_MORE),
         Heading("Amplitude MSE by material"),
         _by_material(accuracy, "amplitude_mse", forward.LABELS, data, quoted),
@@ -107,7 +108,8 @@ def inverse_section(
         _overall(accuracy, overall, inverse.LABELS),
         Caution(
             "Our network learns through the shipped forward model, which also picks among its "
-            "proposals. No material is unseen by that model."
+            "proposals; no material is unseen by that model. It seeks any bar with the target "
+            "response, not the true one, so its geometry MSE is no measure of it."
         ),
         Heading("Response MSE by material, simulated again"),
         _by_material(accuracy, "response_mse", inverse.LABELS, data, quoted=False),
@@ -127,11 +129,12 @@ def ideal_section(
     """The paper's own use of its inverse networks."""
     return [
         Heading("The ideal target"),
-        "Full amplitude and a phase of twice the rotation, at each material's wavelengths. The "
-        "efficiency is the solver's, averaged over the bars that fit; a gap in a line is a bar "
-        "that does not. For a bar to make, use nanofin design. The compare pipeline sets both "
-        "against optimisers.",
-        _overall(accuracy, ["efficiency", "response_mse", "share_not_fitting"], inverse.LABELS),
+        "Full amplitude and a phase of twice the rotation, at each material's wavelengths. A "
+        "constant may add to the phase, and our network tries several. The efficiency is the "
+        "solver's, averaged over the bars that fit; a gap in a line is a bar that does not.",
+        "For a bar to make, use `nanofin design`. The `compare` pipeline sets it and these "
+        "networks against optimisers.",
+        _overall(accuracy, ["efficiency", "amplitude_mse", "share_not_fitting"], inverse.LABELS),
         Heading("Efficiency for the ideal target, by material"),
         _by_material(accuracy, "efficiency", inverse.LABELS, data, quoted=False),
         inverse.ideal_efficiencies(designs),
@@ -146,7 +149,7 @@ def _schedule_caution(is_the_papers: bool) -> Caution:
         )
     return Caution(
         "The paper's networks ran a short schedule, so its published figures are not shown. "
-        "kedro run --env full runs its own."
+        "`kedro run --env full` runs its own."
     )
 
 

@@ -1,6 +1,7 @@
 """The figures of the forward models: errors, example responses and learning curves."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,8 +35,8 @@ def error_histogram(test: pd.DataFrame, predictions: pd.DataFrame) -> Figure:
     axes, edges = figure.subplots(), np.logspace(-8, 0, 49)
     for model, rows in _networks(predictions).items():
         mse = amplitude_mse(t_cross_of(rows), t_cross_of(test)).clip(edges[0], edges[-1])
-        style = {"color": COLOURS[model], "label": LABELS[model], "linewidth": 1.8}
-        axes.stairs(np.histogram(mse, edges)[0], edges, **style)
+        counts = np.histogram(mse, edges)[0]
+        axes.stairs(counts, edges, color=COLOURS[model], label=LABELS[model], linewidth=1.8)
     axes.axvline(4.2e-3, color="grey", linestyle=":", label="4.2e-3")
     axes.set(xscale="log", xlabel="Amplitude MSE of one cell", ylabel="Test cells")
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
@@ -108,6 +109,6 @@ def _networks(predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {model: rows for model, rows in by_model(predictions).items() if model in COLOURS}
 
 
-def _plot_response(panels: list[Axes], t_cross: np.ndarray, **style: object) -> None:
+def _plot_response(panels: list[Axes], t_cross: np.ndarray, **style: Any) -> None:
     for axes, values in zip(panels, (np.abs(t_cross), phase_deg(t_cross)), strict=True):
-        axes.plot(ROTATIONS_DEG, values, linestyle="none", **style)  # type: ignore[arg-type]
+        axes.plot(ROTATIONS_DEG, values, linestyle="none", **style)

@@ -51,8 +51,9 @@ def ideal_efficiencies(designs: pd.DataFrame) -> Figure:
         axes = figure.add_subplot(rows, columns, i, ylim=(-0.03, 1.03))
         for model, own in by_model(designs[designs["material"] == material]).items():
             line = "s--" if model.endswith(FIXED_HEIGHT) else "o-"
-            style = {"color": COLOURS[model.removesuffix(FIXED_HEIGHT)], "label": LABELS[model]}
-            axes.plot(own["wavelength_nm"], own["efficiency"], line, markersize=4, **style)
+            points = own["wavelength_nm"], own["efficiency"]
+            colour = COLOURS[model.removesuffix(FIXED_HEIGHT)]
+            axes.plot(*points, line, markersize=4, color=colour, label=LABELS[model])
         axes.set_title(material, fontsize=10, parse_math=False)
     figure.supxlabel("Wavelength (nm)", fontsize=10)
     figure.supylabel("Efficiency", fontsize=10)

@@ -25,7 +25,7 @@ _DIGITS = 1  # sizes lie on a grid of 0.1 nm
 class Sweep(BaseModel, extra="forbid", frozen=True):
     """Everything that decides a sweep's table."""
 
-    bars_per_pair: int = Field(ge=1, le=1_000_000)  # of a material and a wavelength
+    bars_per_pair: int = Field(ge=1, le=100_000)  # of a material and a wavelength
     heights: int = Field(ge=1, le=100)
     gap_nm: float = Field(ge=0, le=200)
     accuracy: Literal["draft", "standard", "fine"]

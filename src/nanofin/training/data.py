@@ -79,6 +79,8 @@ def split_rows(
     unseen material gives the test set the same share of its bars as the others do, so that it
     does not outweigh them.
     """
+    if not isinstance(seed, int) or not 0 <= seed < 2**31:
+        raise InputError(f"seed is {seed!r}. Give a whole number from 0 to {2**31 - 1}.")
     rng = np.random.default_rng(seed)
     unseen = (rows["material"] == split.unseen_material).to_numpy()
     if unseen.all():

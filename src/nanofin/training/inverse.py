@@ -19,6 +19,7 @@ from nanofin.surrogate.store import load_model
 from nanofin.training.data import completed
 
 SIZES = 4  # L, W, H and P lead a cell's numbers
+_PHASES = 8  # constant phases that our network tries, where any will do
 
 
 def paper_columns(fixed_height: bool) -> tuple[list[int], list[int]]:
@@ -70,8 +71,10 @@ class InverseNetwork:
         self.arrays, self.card = arrays, card
         self._layers = dense_layers(arrays, "dense")
 
-    def propose(self, t_cross: np.ndarray, known: np.ndarray) -> np.ndarray:
-        """`known`, with its sizes filled in."""
+    def propose(
+        self, t_cross: np.ndarray, known: np.ndarray, any_phase: bool = False
+    ) -> np.ndarray:
+        """`known`, with its sizes filled in. With `any_phase`, a constant may add to the phases."""
         raise NotImplementedError
 
     def _scaled(self, known: np.ndarray) -> np.ndarray:
@@ -83,7 +86,9 @@ class PaperInverseNetwork(InverseNetwork):
 
     kind = "paper-inverse"
 
-    def propose(self, t_cross: np.ndarray, known: np.ndarray) -> np.ndarray:
+    def propose(
+        self, t_cross: np.ndarray, known: np.ndarray, any_phase: bool = False
+    ) -> np.ndarray:
         fixed_height = self.card["fixed_height"]
         if (np.isnan(known[:, HEIGHT]) == fixed_height).any():
             needs = "needs a height" if fixed_height else "chooses the height itself"
@@ -102,14 +107,24 @@ class TandemInverseNetwork(InverseNetwork):
 
     kind = "tandem-inverse"
 
-    def propose(self, t_cross: np.ndarray, known: np.ndarray) -> np.ndarray:
+    def propose(
+        self, t_cross: np.ndarray, known: np.ndarray, any_phase: bool = False
+    ) -> np.ndarray:
+        turns = np.exp(2j * np.pi * np.arange(_PHASES) / _PHASES) if any_phase else [1]
+        cells = np.hstack([self._proposals(t_cross * turn, known) for turn in turns])
+        predicted = load_model().predict(cells.reshape(-1, 8))[0].reshape(len(known), -1, 8)
+        target = t_cross[:, None]
+        if any_phase:
+            overlap = np.nansum(predicted * target.conj(), axis=-1, keepdims=True)
+            target = target * np.exp(1j * np.angle(overlap))
+        return cells[np.arange(len(known)), response_mse(predicted, target).argmin(axis=1)]
+
+    def _proposals(self, t_cross: np.ndarray, known: np.ndarray) -> np.ndarray:
         raw = run_network(self._layers, tandem_inputs(t_cross, self._scaled(known)))
         sizes = fitting_sizes(raw.reshape(len(known), -1, SIZES), known[:, [HEIGHT]], self.arrays)
         cells = np.repeat(known[:, None], sizes.shape[1], axis=1)
         cells[..., :SIZES] = sizes
-        predicted = load_model().predict(cells.reshape(-1, 8))[0].reshape(len(known), -1, 8)
-        nearest = response_mse(predicted, t_cross[:, None]).argmin(axis=1)
-        return cells[np.arange(len(known)), nearest]
+        return cells
 
 
 def propose_cells(
@@ -120,18 +135,21 @@ def propose_cells(
     wavelength_nm: ArrayLike,
     height_nm: ArrayLike | None = None,
     substrate_n: ArrayLike = GLASS_N,
+    *,
+    any_phase: bool = False,
 ) -> np.ndarray:
     """One cell for each target response, as (targets, 8) in the order of `CELL_COLUMNS`.
 
-    `t_cross` is (8,) or (targets, 8); the rest are one number or one for each target. Ask
-    `fits` before simulating what the paper's networks propose.
+    `t_cross` is (8,) or (targets, 8); the rest are one number or one for each target.
+    `any_phase` lets our network add a constant to the phases, as efficiency does not depend on
+    it. Ask `fits` before simulating what the paper's networks propose.
     """
     targets = np.atleast_2d(np.asarray(t_cross, dtype=complex))
     known = np.full((len(targets), 8), np.nan)
     known[:, HEIGHT] = np.nan if height_nm is None else height_nm
     for column, values in enumerate((wavelength_nm, n, k, substrate_n), start=SIZES):
         known[:, column] = values
-    return network.propose(targets, known)
+    return network.propose(targets, known, any_phase)
 
 
 def fits(cells: np.ndarray) -> np.ndarray:

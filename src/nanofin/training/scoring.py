@@ -61,13 +61,16 @@ def resimulate(
     targets: pd.DataFrame,
     accuracy: str,
     scheduler: str | None = None,
+    *,
+    any_phase: bool = False,
 ) -> pd.DataFrame:
     """Each network's geometries, with the solver's response: NaN for a bar that does not fit."""
     proposals = []
     for name, network in networks.items():
         known = cell_values(targets).copy()
         known[:, [0, 1, 3] if name.endswith(FIXED_HEIGHT) else [0, 1, HEIGHT, 3]] = np.nan
-        cells = pd.DataFrame(network.propose(t_cross_of(targets), known), columns=[*CELL_COLUMNS])
+        found = network.propose(t_cross_of(targets), known, any_phase)
+        cells = pd.DataFrame(found, columns=[*CELL_COLUMNS])
         proposals.append(cells.assign(material=targets["material"].to_numpy(), model=name))
     table = pd.concat(proposals, ignore_index=True)
     table["fits"] = fit = fits(cell_values(table))

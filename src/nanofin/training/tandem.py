@@ -26,7 +26,7 @@ from nanofin.training.modal import frozen_forward
 from nanofin.training.settings import Curves, TandemInverse
 
 _IDEAL_SHARE = 0.05  # of the cells also stand for the ideal response with their phase
-_GEOMETRY_WEIGHT = 0.02  # through the forward model, it keeps the proposals apart
+_NEAR_MSE = 0.02  # the loss levels off above it: far from the target, the slope misleads
 _ALL_PROPOSALS_WEIGHT = 0.01  # so that a proposal which is never the nearest still learns
 _VALIDATION_ROWS = 512
 
@@ -100,7 +100,7 @@ def _examples(
 
 
 def _loss(arrays: dict[str, np.ndarray], forward: Callable | None) -> Callable[[Any, Any], Any]:
-    """The nearest proposal's error in geometry or, given `forward`, mostly in response."""
+    """The nearest proposal's error in geometry and, given `forward`, in response."""
     scale = arrays["scale"][:SIZES].astype("float32")
 
     def loss(truth: Any, raw: Any) -> Any:
@@ -115,6 +115,6 @@ def _loss(arrays: dict[str, np.ndarray], forward: Callable | None) -> Callable[[
         nearest = ops.sum(sizes * chosen[..., None], axis=1)
         got_real, got_imaginary = forward(ops.concatenate([nearest, cells[:, SIZES:]], axis=1))
         response = ops.mean((got_real - real) ** 2 + (got_imaginary - imaginary) ** 2, axis=1)
-        return response + _GEOMETRY_WEIGHT * geometry
+        return response / (response + _NEAR_MSE) + geometry  # which keeps the proposals apart
 
     return loss

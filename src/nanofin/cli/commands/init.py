@@ -43,7 +43,7 @@ def command(folder: Path) -> None:
       kedro run --pipeline=forward
     """
     files = _project_files()
-    for name in ("pyproject.toml", *files):
+    for name in (Path("pyproject.toml"), *files):
         if (folder / name).exists():
             raise InputError(f"{folder / name} already exists. Name a new or empty folder.")
     for name, source in files.items():

@@ -18,7 +18,7 @@ FORWARD_CURVES = {
 INVERSE_CURVES = {
     "paper_inverse_curves": "Paper's network",
     "paper_inverse_fixed_height_curves": "Paper's, fixed height",
-    "our_inverse_curves": "Ours, through the forward model",
+    "our_inverse_curves": "Ours, in tandem",
 }
 
 

@@ -59,7 +59,7 @@ def simulate_proposals(
     ours: InverseNetwork,
     settings: Resimulation,
     scheduler: str | None,
-) -> list[pd.DataFrame]:
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Ask each network for a bar for each target, and solve the bars that fit."""
     networks = {
         "paper": paper,
@@ -67,10 +67,10 @@ def simulate_proposals(
         "ours": ours,
         "ours_fixed_height": ours,
     }
-    return [
-        scoring.resimulate(networks, rows, settings.accuracy, scheduler)
-        for rows in (targets, ideal)
-    ]
+    return (
+        scoring.resimulate(networks, targets, settings.accuracy, scheduler),
+        scoring.resimulate(networks, ideal, settings.accuracy, scheduler, any_phase=True),
+    )
 
 
 def score_inverse(
@@ -82,7 +82,8 @@ def score_inverse(
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, float]]:
     """Accuracy on the test targets and on the ideal ones, and both as MLflow's metrics."""
     table = scoring.inverse_accuracy(targets, designs, scaler).drop(columns="efficiency")
-    best = scoring.inverse_accuracy(ideal, ideal_designs, scaler).drop(columns="geometry_mse")
+    best = scoring.inverse_accuracy(ideal, ideal_designs, scaler)
+    best = best.drop(columns=["geometry_mse", "response_mse"])  # no true bar, and any phase will do
     for row in table[table["material"] == ALL].itertuples():
         message = "Re-simulated MSE %.1e, and %.0f%% do not fit: %s"
         logger.info(

@@ -21,9 +21,9 @@ def split_by_bar(rows: pd.DataFrame, split: Split, seed: int) -> tuple[pd.DataFr
     summary = {
         "sources": describe_sources(rows),
         "fingerprint": fingerprint(rows),
-        "training_rows": str(len(train)),
-        "validation_rows": str(len(validation)),
-        "test_rows": str(len(test)),
+        "training_rows": f"{len(train):,}",
+        "validation_rows": f"{len(validation):,}",
+        "test_rows": f"{len(test):,}",
         "unseen_materials": ", ".join(unseen),
     }
     return train, validation, test, summary

@@ -1,0 +1,158 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from nanofin import Cell, simulate
+from nanofin.cells.response import AMP_COLUMNS, PHASE_COLUMNS
+from nanofin.cells.tables import cell_values, t_cross_of
+from nanofin.datasets.models import InverseNetworkDataset
+from nanofin.reports.evaluate import forward_section
+from nanofin.surrogate.store import load_model
+from nanofin.training.inverse import fits, propose_cells
+
+SHIPPED_TABLE = "data/01_raw/solver/responses.parquet"
+SHIPPED_SWEEP = "sweep.bars_per_pair=84,sweep.accuracy=standard"
+
+
+@pytest.fixture(scope="module")
+def tracked(whole_run):
+    client = whole_run[0].mlflow_client()
+    experiment = client.get_experiment_by_name("nanofin").experiment_id
+    return client, client.search_runs([experiment], "run_name = 'all ci'")[0]
+
+
+def table(project, name):
+    return pd.read_parquet(next((project.folder / "data").glob(f"*/{name}.parquet")))
+
+
+def test_a_run_says_which_data_it_used_and_raises_no_warning(whole_run):
+    assert "rows from nanofin's solver, as there are no CST files" in whole_run[1].stderr
+    assert not re.search("warning|Traceback", whole_run[1].stderr, re.IGNORECASE)
+
+
+def test_solving_another_sweep_leaves_the_shipped_table_alone(whole_run, root):
+    assert len(table(whole_run[0], "solver_responses")) == 36 * 3 * 4
+    assert (whole_run[0].folder / SHIPPED_TABLE).read_bytes() == (root / SHIPPED_TABLE).read_bytes()
+
+
+@pytest.mark.parametrize("model", ["paper", "ours"])
+def test_a_printed_folder_predicts_what_mlflow_reports(whole_run, tracked, cli, tmp_path, model):
+    project, done = whole_run
+    name = {"paper": "paper_model", "ours": "our_model"}[model]
+    folder = re.search(rf"^{name}: .* --model (.+)$", done.stdout, re.MULTILINE)[1]
+    test = table(project, "test_rows")
+    predicted = load_model(folder).predict(cell_values(test))[0]
+    mse = np.mean((np.abs(predicted) - test[list(AMP_COLUMNS)].to_numpy()) ** 2)
+    assert tracked[1].data.metrics[f"amplitude_mse/{model}"] == pytest.approx(mse, rel=1e-4)
+
+    cells = table(project, "training_rows").head(5)
+    cells.to_csv(tmp_path / "cells.csv", index=False)
+    options = ("-o", tmp_path / "out.csv", "--model", folder, "--surrogate-only")
+    assert cli("predict", tmp_path / "cells.csv", *options).exit_code == 0
+    expected = load_model(folder).predict(cell_values(cells))[0]
+    assert t_cross_of(pd.read_csv(tmp_path / "out.csv")) == pytest.approx(expected, abs=1e-4)
+
+
+def test_mlflow_has_each_parameter_the_data_the_curves_and_the_baselines(tracked):
+    client, run = tracked
+    params, metrics = run.data.params, run.data.metrics
+    assert run.info.status == "FINISHED"
+    assert params["paper_forward.epochs"] == "3"
+    assert params["data.unseen_materials"] == "paper-Si3N4"
+    assert "Si3N4" in params["shipped_weights"]
+    assert run.inputs.dataset_inputs[0].dataset.digest == params["data.fingerprint"]
+    assert len(client.get_metric_history(run.info.run_id, "amplitude_curves/validation")) == 3
+    assert metrics["amplitude_mse/shipped"] < metrics["amplitude_mse/extra_trees"]
+    assert metrics["amplitude_mse/paper"] < metrics["amplitude_mse/mean"]
+    assert metrics["amplitude_mse_by_material/paper/paper-Si3N4"] > 0
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "models/amplitude_network.keras",
+        "models/our_model/model.json",
+        "models/our_inverse.npz",
+        "figures/error_histogram.png",
+        "reports/evaluation.html",
+    ],
+)
+def test_mlflow_has_the_models_figures_and_report(tracked, path):
+    client, run = tracked
+    found = client.list_artifacts(run.info.run_id, path.rpartition("/")[0])
+    assert path in [item.path for item in found]
+
+
+def test_our_inverse_network_fits_and_beats_the_papers_when_simulated_again(whole_run, tracked):
+    metrics = tracked[1].data.metrics
+    assert metrics["inverse_share_not_fitting/ours"] == metrics["ideal_share_not_fitting/ours"] == 0
+    assert metrics["inverse_response_mse/ours"] < metrics["inverse_response_mse/paper"] / 2
+
+    path = whole_run[0].folder / "data/06_models/our_inverse.npz"
+    network = InverseNetworkDataset(filepath=str(path)).load()
+    target = np.exp(2j * np.deg2rad(np.arange(8) * 22.5))
+    cells = propose_cells(network, target, n=2.41, k=0, wavelength_nm=532, height_nm=600)
+    assert fits(cells).all()
+    assert cells[0, [2, 4, 5, 6, 7]].tolist() == [600, 532, 2.41, 0, 1.46]
+    turned = propose_cells(network, target, 2.41, 0, 532, 600, any_phase=True)
+    assert simulate(Cell(*turned[0])).efficiency > max(
+        simulate(Cell(*cells[0])).efficiency - 0.05, 0.7
+    )
+
+
+def test_the_papers_figures_are_quoted_beside_its_own_schedule(whole_run, root):
+    project = whole_run[0]
+    card = dict(load_model(project.folder / "data/06_models/paper_model").card)
+    full = yaml.safe_load((root / "conf/full/parameters_forward.yml").read_text())
+    card["settings"] = card["settings"] | full["paper_forward"]
+    accuracy = pd.read_csv(project.folder / "data/08_reporting/forward_accuracy.csv")
+    tables = table(project, "test_rows"), table(project, "forward_predictions"), accuracy
+    blocks = forward_section({"unseen_materials": ""}, *tables, card, {"one": {"loss": [1.0]}})
+    amplitude = [block for block in blocks if isinstance(block, pd.DataFrame)][1]
+    quoted = amplitude.set_index("Material")["quoted from the paper"]
+    assert quoted[["all", "paper-GaN", "paper-Si3N4"]].tolist() == ["1.8e-03", "3.2e-03", "5.5e-03"]
+
+
+def test_a_small_table_with_missing_rotations_fine_tunes_the_shipped_weights(new_project):
+    project = new_project()
+    solved = pd.read_parquet(project.folder / SHIPPED_TABLE)  # stands in for a user's CST rows
+    rows = solved.query("material == 'paper-TiO2' and wavelength_nm == 633").iloc[:96:4]
+    absent = [*AMP_COLUMNS[1::2], *PHASE_COLUMNS[1::2], "material", "efficiency", "source"]
+    rows.drop(columns=absent).to_csv(project.folder / "data/01_raw/cst/rows.csv", index=False)
+    done = project.kedro_run("--pipeline=forward", "--params", SHIPPED_SWEEP)
+    assert "Using 24 rows from CST, as train_on is auto" in done.stderr
+    card = load_model(project.folder / "data/06_models/our_model").card
+    assert card["fine_tuned_on"] == {"cst rows": 18}
+    metrics = json.loads((project.folder / "data/08_reporting/forward_metrics.json").read_text())
+    assert metrics["amplitude_mse/ours"] < metrics["amplitude_mse/mean"] / 10
+
+
+def test_preprocess_reuses_the_shipped_table_and_imports_no_tensorflow(new_project):
+    project = new_project()
+    arguments = ("--pipeline=preprocess", "--params", SHIPPED_SWEEP)
+    printed = project.kedro_run(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr
+    imported = set(re.findall(r"^import time:.*\| +(\w+)$", printed, re.MULTILINE))
+    assert "sklearn" in imported
+    assert not imported & {"tensorflow", "keras"}
+    assert "nothing needs solving" in printed
+    assert len(table(project, "responses")) == 12096
+
+
+@pytest.mark.parametrize(
+    ("params", "cause"),
+    [
+        (f"{SHIPPED_SWEEP},train_on=cst", "Error: train_on is cst, but there are no CST rows"),
+        ("paper_forward.epoch=3", "Extra inputs are not permitted"),
+        ("trainon=cst", "Error: No pipeline has a parameter 'trainon'"),
+    ],
+)
+def test_bad_input_ends_a_run_with_its_cause_and_no_traceback(new_project, params, cause):
+    project = new_project()
+    done = project.kedro_run("--pipeline=forward", "--params", params, ok=False)
+    assert cause in done.stderr
+    assert "Traceback" not in done.stderr + done.stdout
+    assert not (project.folder / "data/06_models").exists()
