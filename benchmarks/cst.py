@@ -70,7 +70,7 @@ def speed() -> None:
             result = run_measured([program("nanofin"), "cst", "read", folder, *options])
         return [label, f"{count:,}", round(size_mb), result.seconds, round(result.peak_mb)]
 
-    cases = [("One ASCII export", write_blocks, count) for count in (96, 960)]
+    cases = [("One ASCII export", write_blocks, count) for count in (99, 990)]
     cases += [("A Touchstone file for each run", write_touchstone, n) for n in (1000, 10_000)]
     print_table(["Input", "Runs", "MB", "Seconds", "Peak MB"], (measure(*case) for case in cases))
 

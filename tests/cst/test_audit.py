@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import nanofin
 from nanofin import InputError
+from nanofin.cells.limits import CELL_COLUMNS
 from nanofin.cells.tables import t_cross_of
 from nanofin.cst.responses import ingest
 from nanofin.cst.settings import parse_settings
@@ -100,6 +102,29 @@ def test_a_table_of_the_other_helicity_is_found(write, ingested):
     result = ingested(audit="apply")
     assert result.verdicts[0].changes == {"swap_modes": True}, result.verdicts[0].text()
     np.testing.assert_allclose(t_cross_of(result.responses), t_cross_of(table), atol=1e-9)
+
+
+@pytest.mark.parametrize("others", [[], made_up.PAIRS[1:3]])
+def test_runs_that_lack_curves_do_not_count_against_the_rest(write, ingested, others):
+    write("a.txt", made_up.hash_text(runs(), pairs=[(0, 0), (1, 1)]))
+    if others:
+        write("b.txt", made_up.hash_text(runs()[:3], pairs=others))
+    result = ingested(audit="check")
+    assert (result.verdicts[0].outcome, len(result.admitted())) == ("agrees", 4)
+
+
+def test_one_curve_alone_is_known_for_circular_or_else_left_out(write, ingested):
+    write("a.txt", made_up.hash_text(made_up.circular(runs()), pairs=[(0, 1)]))
+    assert ingested(audit="check").verdicts[0].changes == {"basis": "circular"}
+    write("a.txt", made_up.hash_text(runs(rotations=[0]), pairs=[(0, 0)]))
+    with pytest.raises(InputError, match="lacks curves"):
+        ingested(audit="check").admitted()
+
+
+def test_a_slight_delay_is_not_taken_for_two_mistakes_that_cancel(write, ingested):
+    cells = pd.DataFrame([[236, 91, 600, 350, 532, 2.4, 0, 1.46]], columns=CELL_COLUMNS)
+    write("a.csv", nanofin.simulate(cells).assign(height_nm=602).to_csv(index=False))
+    assert ingested(audit="check").verdicts[0].outcome == "agrees"
 
 
 def test_real_exports_fit_our_conventions_once_their_ports_are_placed(shared):

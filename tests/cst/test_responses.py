@@ -257,7 +257,8 @@ def test_a_bad_row_of_a_table_is_named(write, ingested, row, message):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [({"basiss": "linear"}, "no such setting"), ({"parameters": {"size": "a"}}, "parameters.size"),
-     ({"length_unit": "inch"}, "length_unit"), ({"material": "Si", "parameters": {"n": 2}}, "not both")],
+     ({"length_unit": "inch"}, "length_unit"),
+     ({"material": "Si", "parameters": {"n": 2}}, "not both")],
 )  # fmt: skip
 def test_a_wrong_setting_is_an_error(settings, message):
     with pytest.raises(InputError, match=message):

@@ -15,12 +15,13 @@ from nanofin.cst.fitting import CLEAR, Changes, Fit, alternatives, best_fit
 from nanofin.cst.macro import MARK
 from nanofin.cst.mapping import unused_but_swept
 from nanofin.cst.settings import Settings
-from nanofin.cst.sweep import Sweep
+from nanofin.cst.sweep import MODE_COLUMNS, Sweep
 from nanofin.cst.verdict import CAUSES, Verdict
 
 SAMPLE_POINTS = 32
 # Relative errors, as `compare.errors` gives them. Unrelated values are 1.4 apart.
 _AGREES = 0.05
+_EXPLAINED = 0.2
 _ALIKE = 0.25
 _FAR = 0.6
 
@@ -37,10 +38,10 @@ def audit_sweep(sweep: Sweep, settings: Settings, size: int = SAMPLE_POINTS) -> 
         return verdict
     trial = settings.model_copy(update=unit)
     with one_blas_thread():
-        solved = Solved(_sample(points, size))
+        solved = Solved(_sample(_complete(points, trial), size))
         best = best_fit(sweep, solved, trial)
     changes, data = unit | best.all_changes(trial), our_terms(solved.points, trial)
-    explained = bool(changes) and _is_alike(best.data, solved)
+    explained = bool(changes) and best.error <= _EXPLAINED and _is_alike(best.data, solved)
     # At the end of the sizes tried, an offset may only stand in for a size beyond them.
     beyond = explained and bool(best.offset) and best.scale in (SCALES[0], SCALES[-1])
     if part := _cause_in_part(sweep, solved, trial, best):
@@ -52,6 +53,8 @@ def audit_sweep(sweep: Sweep, settings: Settings, size: int = SAMPLE_POINTS) -> 
         if settings.audit == "apply" or ours:
             corrected = settings.model_copy(update=changes)
             verdict, data = replace(verdict, outcome="corrected", settings=corrected), best.data
+    elif not unit and np.isnan(data[:, :2]).all():
+        return verdict  # each run will say that it lacks curves
     elif not unit and _is_alike(data, solved):
         verdict = _passed(verdict, data, solved)
     else:
@@ -72,6 +75,13 @@ def _plausible_unit(sweep: Sweep, settings: Settings) -> tuple[Changes, pd.DataF
                 change = {"length_unit": unit}
                 return change, place_points(sweep, settings.model_copy(update=change))
     return {}, points
+
+
+def _complete(points: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Without the points that give no t_cross for lack of curves that other runs have."""
+    curves = points[list(MODE_COLUMNS)].notna().sum(axis=1)
+    known = np.isfinite(our_terms(points, settings)[:, :2]).any(axis=1)
+    return points[known | (curves == curves.max())]
 
 
 def _sample(points: pd.DataFrame, size: int) -> pd.DataFrame:
@@ -99,19 +109,24 @@ def _causes(changes: Changes) -> tuple[str, ...]:
     return tuple(CAUSES[name] for name in changes)
 
 
+def _known_errors(data: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    return errors(data, terms)[..., np.isfinite(data[:, :2]).any(axis=1)]
+
+
 def _is_alike(data: np.ndarray, solved: Solved) -> bool:
     """Whether nearly all points are close to the solve of their bar, or of nearly that bar."""
-    if errors(data, solved.terms).max() < _ALIKE:
-        return True
-    nearest = errors(data, solved.scaled).min(axis=0)
+    plain = _known_errors(data, solved.terms)
+    if not len(plain) or plain.max() < _ALIKE:
+        return bool(len(plain))
+    nearest = _known_errors(data, solved.scaled).min(axis=0)
     return bool(typical(nearest) <= _ALIKE and (nearest > _FAR).mean() <= 0.25)
 
 
 def _passed(verdict: Verdict, data: np.ndarray, solved: Solved) -> Verdict:
-    error = typical(errors(data, solved.terms))
+    error = typical(_known_errors(data, solved.terms))
     if error <= _AGREES:
         return replace(verdict, outcome="agrees")
-    scaled = typical(errors(data, solved.scaled))
+    scaled = typical(_known_errors(data, solved.scaled))
     size = _other_size(SCALES[scaled.argmin()], "about")
     return replace(verdict, outcome="differs", causes=(size,) if scaled.min() < error / 1.5 else ())
 

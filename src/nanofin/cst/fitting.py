@@ -76,11 +76,19 @@ def alternatives(sweep: Sweep, settings: Settings) -> Iterator[Changes]:
 def best_fit(sweep: Sweep, solved: Solved, settings: Settings) -> Fit:
     """The cheapest explanation. Bars of other sizes are solved only if none is clear."""
 
+    stated = our_terms(solved.points, settings)
+
+    def matters(fit: Fit) -> bool:
+        """A sign and half a wave cancel, and would hide an offset that is too small to count."""
+        return not fit.offset or np.median(errors(fit.data, stated)) >= np.deg2rad(
+            _LEAST_OFFSET_DEG
+        )
+
     def best(changes: Changes, scales: np.ndarray, terms: np.ndarray) -> Fit:
         data = our_terms(solved.points, settings.model_copy(update=changes))
         sizes = zip(scales, terms, strict=True)
         fits = (fit for size in sizes for fit in _fits(solved, changes, data, *size))
-        return min(fits, key=attrgetter("cost"))
+        return min(filter(matters, fits), key=attrgetter("cost"))
 
     first = [best(one, np.ones(1), solved.terms[None]) for one in alternatives(sweep, settings)]
     first.sort(key=attrgetter("cost"))

@@ -8,7 +8,7 @@ import numpy as np
 from nanofin.common.errors import InputError
 
 MARK = "nanofin_macro"  # a parameter of every run; its value is the version of the macro's set-up
-MAX_CELLS = 5000
+MAX_CELLS = 2000
 # The other five of the eight follow from these by symmetry.
 ROTATIONS_DEG = (0, 22.5, 45)
 PARAMETERS = (

@@ -74,7 +74,7 @@ def evaluate(formula: str | float, values: Mapping[str, Any]) -> Any:
         return known[formula.casefold()]
     try:
         with np.errstate(all="ignore"):
-            return _value(_tree(formula), known | {name: values[name] for name in values})
+            return _value(_tree(formula), known | dict(values))
     except KeyError as error:
         raise InputError(f"there is no parameter named {error.args[0]}") from None
     except (SyntaxError, ValueError, OverflowError):
@@ -98,12 +98,7 @@ def _value(node: ast.expr, values: Mapping[str, Any]) -> Any:
         case ast.Constant(value=int() | float() as number):
             return np.float64(number)
         case ast.Name(id=name):
-            return (
-                np.float64(1)
-                * values[
-                    name.casefold() if name.casefold() in values and name not in values else name
-                ]
-            )
+            return np.asarray(values.get(name, values[name.casefold()]), dtype=float)
         case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
             return _OPERATORS[type(op)](_value(left, values), _value(right, values))
         case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:

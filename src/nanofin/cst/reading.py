@@ -21,6 +21,7 @@ from nanofin.cst.sheets import is_table_header, read_table
 LEDGER_SUFFIX = ".runs.csv"  # of our own account of the runs, which is no export
 MAX_FILES = 100_000
 MAX_TOTAL_MB = 2000
+MAX_CURVES = 2_000_000
 _BINARY_TABLES = (".xlsx", ".xlsm", ".parquet")
 _SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".asc", *_BINARY_TABLES)
 _HEAD_SEGMENTS = 50
@@ -50,6 +51,8 @@ def read_cst(*paths: str | Path | Iterable[str | Path], ignore: Path | None = No
             exports.skipped[path] = re.sub(
                 r"^( line \d+)?: ", "", str(error).removeprefix(str(path))
             )
+        if len(exports.curves) > MAX_CURVES:
+            raise InputError(f"{path}: past the limit of {MAX_CURVES:,} curves. Read fewer runs.")
     _join_parameters(exports)
     for note in exports.notes[:10]:
         logger.warning(note)

@@ -15,7 +15,7 @@ from nanofin.cst.curves import NotAnExport, Table
 from nanofin.cst.mapping import HEADINGS
 from nanofin.cst.quantities import contradiction, parts_for_complex, stated_quantity, true_quantity
 
-MAX_ROWS = 1_000_000
+MAX_RESPONSES = 1_000_000
 TEXT_COLUMNS = ("material", "source")
 _RUN_ID = ("3D Run ID", "Run ID", "DS Run ID")
 _RUN_ID_KEYS = set(map(heading_key, _RUN_ID))
@@ -59,8 +59,11 @@ def read_table(path: Path, notes: list[str]) -> Table:
     chunks = []
     for chunk in read_chunks(path, (*HEADINGS, *_RUN_ID)):
         chunks.append(chunk)
-        if sum(map(len, chunks)) > MAX_ROWS:
-            raise InputError(f"{path}: the table is past the limit of {MAX_ROWS:,} rows. Split it.")
+        turns = {result.rotation_deg for name in chunk if (result := result_of(str(name)))}
+        if sum(map(len, chunks)) * max(len(turns), 1) > MAX_RESPONSES:
+            raise InputError(
+                f"{path}: past the limit of {MAX_RESPONSES:,} rows times rotations. Split it."
+            )
     table = pd.concat(chunks).rename(columns=str)
     table = table.loc[:, table.columns != ""]
     if table.columns.has_duplicates:

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from nanofin.cells.limits import MIN_WAVELENGTH_NM
 from nanofin.common.errors import InputError
 from nanofin.common.sheets import heading_key
 from nanofin.common.units import units_in, wavelength_nm
@@ -70,8 +71,9 @@ def _wavelengths(table: Table, settings: Settings) -> tuple[list[str], np.ndarra
     if columns:
         kind, heading, stated = columns[0]
         axis = table.parameters[heading].to_numpy()
-        known = axis[np.isfinite(axis)]
-        usual = "nm" if kind == "wavelength" or not len(known) else optical_unit(known)
+        usual: str | None = "um" if (axis < MIN_WAVELENGTH_NM).all() else "nm"
+        if kind == "frequency":
+            usual = optical_unit(np.nan_to_num(axis))
         if unit := next(iter(units_in(stated)), settings.axis_unit or usual):
             return [heading for _, heading, _ in columns], wavelength_nm(axis, unit)
     raise InputError(

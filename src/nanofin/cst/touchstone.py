@@ -1,6 +1,7 @@
 """Touchstone 1 and 2, with the comments in which CST names its ports and parameters."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -161,4 +162,4 @@ def _rows(path: Path, header: _Header, numbers: np.ndarray, pairs: int) -> np.nd
 
 def _name(kind: str, header: _Header, leaves: int, enters: int) -> str:
     name = f"{kind}{header.ports.get(leaves, leaves)},{header.ports.get(enters, enters)}"
-    return name + RENORMALISED if header.renormalised and "Zm" in name else name
+    return sys.intern(name + RENORMALISED if header.renormalised and "Zm" in name else name)

@@ -78,12 +78,12 @@ def read(files: tuple[Path, ...], output: Path | None, as_json: bool, **given: A
     """List the curves in exports or folders; with -o, turn them into a response table.
 
     A sample of the cells is solved first. If the data disagrees, the likely cause and the right
-    settings are printed, and nothing is written. OUTPUT.runs.csv accounts for every run.
+    settings are printed, and nothing is written. Beside out.csv, out.runs.csv lists every run.
 
     \b
     Examples:
       nanofin cst read magnitude.txt phase.txt
-      nanofin cst read exports/ --material TiO2 --wavelength 532 --parameter length=a -o out.csv
+      nanofin cst read exports/ --material TiO2 --wavelength 532 -o out.csv
     """
     from nanofin.cst.reading import read_cst
 
