@@ -89,6 +89,22 @@ def test_a_workbook_may_have_a_sheet_of_notes_but_no_error_cell(write, tmp_path)
         read_cells(path)
 
 
+@pytest.mark.parametrize(
+    "odd",
+    ["", "  ", ",,,,,,,", "# second half", f"{HEADER},note", f'{GOOD},"two\nlines"', f"{GOOD}, x"],
+)
+def test_a_long_table_reads_as_a_short_one_whatever_it_holds_late(write, monkeypatch, odd):
+    rows = [f'{100 + row},95,600,400,532,2.4,0,"bar,{row}"' for row in range(200)]
+    text = "\n".join([f"{HEADER},note", *rows[:179], odd, *rows[179:], ""])
+    whole = read_cells(write(text))
+    monkeypatch.setattr("nanofin.common.sheets.CHUNK_ROWS", 60)
+    pd.testing.assert_frame_equal(read_cells(write(text)), whole)
+    for row in (130, 190):
+        line = text[: text.index(rows[row])].count("\n") + 1
+        with pytest.raises(InputError, match=f"line {line}: width_nm is '0x5F'"):
+            read_cells(write(text.replace(rows[row], rows[row].replace(",95,", ",0x5F,"))))
+
+
 def test_phases_are_wrapped_and_missing_rotations_stay_missing(write):
     table = read_responses(write(f"{HEADER},amp_0,phase_0\n{GOOD},0.9,\N{MINUS SIGN}40\n"))
     assert table["phase_0"].tolist() == [320]

@@ -3,12 +3,14 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from nanofin.common.errors import InputError
 from nanofin.common.files import text_lines
@@ -42,7 +44,12 @@ def numbers(table: pd.DataFrame, column: str) -> np.ndarray:
     values = table[column]
     if pd.api.types.is_any_real_numeric_dtype(values):
         return values.to_numpy(dtype=float, na_value=np.nan)
-    text = values.astype("string[pyarrow]").fillna("").str.strip()
+    text = values.astype("string[pyarrow]")
+    with suppress(pa.ArrowInvalid):  # most columns are plain, and need no tidying
+        plain = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        if np.isfinite(plain).all():
+            return plain.copy()
+    text = text.fillna("").str.strip()
     text = text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
     text = text.mask(text == "", "nan")
     readable = text.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan", case=False)
@@ -61,8 +68,9 @@ def read_sheet(path: Path, known: Iterable[str]) -> Iterator[pd.DataFrame]:
     The header is the line that holds the most of the `known` headings.
     """
     keys = {heading_key(name) for name in known}
-    rows = excel_rows(path) if path.suffix.lower() in (".xlsx", ".xlsm") else None
-    rows = rows or _text_rows(path, _separator(path, keys))
+    separator = "" if path.suffix.lower() in (".xlsx", ".xlsm") else _separator(path, keys)
+    lines = text_lines(path)
+    rows = _text_rows(path, separator, lines) if separator else excel_rows(path)
     head = list(islice(rows, _HEADER_WITHIN_LINES))
     if not head:
         raise InputError(f"{path} line 1: the file is empty. Save the table again.")
@@ -77,9 +85,17 @@ def read_sheet(path: Path, known: Iterable[str]) -> Iterator[pd.DataFrame]:
     chunk = list(islice(body, CHUNK_ROWS))
     if not chunk:
         raise InputError(f"{path} line {line}: there are no rows under the header. Add some.")
-    while chunk:
+    yield _frame(path, header, chunk)
+    if separator and (done := chunk[-1][0]) >= head[-1][0]:
+        # A long table is seldom typed by hand: Arrow reads it for as long as it stays regular.
+        while block := list(islice(lines, CHUNK_ROWS)):
+            if (table := _regular_lines(block, header, separator)) is None:
+                break
+            yield _labelled(path, header, table, range(done + 1, done + len(block) + 1))
+            done += len(block)
+        body = _data_rows(path, header, _text_rows(path, separator, chain(block, lines), done))
+    while chunk := list(islice(body, CHUNK_ROWS)):
         yield _frame(path, header, chunk)
-        chunk = list(islice(body, CHUNK_ROWS))
 
 
 def _known_count(fields: Sequence[str], keys: set[str]) -> int:
@@ -94,15 +110,38 @@ def _separator(path: Path, keys: set[str]) -> str:
     )
 
 
-def _text_rows(path: Path, separator: str) -> Iterator[Row]:
-    reader = csv.reader(text_lines(path), delimiter=separator, skipinitialspace=True, strict=True)
+def _regular_lines(block: list[str], header: list[str], separator: str) -> pd.DataFrame | None:
+    """The lines as a table, if each is one full row that needs no tidying."""
+    from pyarrow import csv as arrow
+
+    text = "".join(block)
+    if separator == " " or f"{separator} " in text or text.count('"') % 2 or not header[-1].strip():
+        return None
+    names = [str(column) for column in range(len(header))]
+    try:
+        table = arrow.read_csv(
+            pa.py_buffer(text.encode()),
+            arrow.ReadOptions(column_names=names, use_threads=False),
+            arrow.ParseOptions(delimiter=separator),
+            arrow.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+    except pa.ArrowInvalid:
+        return None
+    first = table[names[0]]
+    odd = first.isin(["", header[0]]) | (first.str.strip() != first)
+    return None if len(table) != len(block) or odd.any() else table
+
+
+def _text_rows(path: Path, separator: str, lines: Iterable[str], skipped: int = 0) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for fields in reader:
             if "".join(fields).strip():
-                yield reader.line_num, fields
+                yield skipped + reader.line_num, fields
     except csv.Error as error:
         raise InputError(
-            f"{path} line {reader.line_num}: {error}. Check the quotes at or above this line."
+            f"{path} line {skipped + reader.line_num}: {error}. "
+            "Check the quotes at or above this line."
         ) from None
 
 
@@ -154,9 +193,14 @@ def _data_rows(path: Path, header: list[str], *parts: Iterable[Row]) -> Iterator
 
 def _frame(path: Path, header: list[str], rows: list[Row]) -> pd.DataFrame:
     lines, fields = zip(*rows, strict=True)
-    names = [name.strip() for name in header[: len(fields[0])]]
-    index = pd.Index(lines, name=f"{path} line")
-    table = pd.DataFrame(list(fields), index=index, columns=names, dtype="string[pyarrow]")
+    return _labelled(path, header, pd.DataFrame(list(fields), dtype="string[pyarrow]"), lines)
+
+
+def _labelled(
+    path: Path, header: list[str], table: pd.DataFrame, lines: Sequence[int]
+) -> pd.DataFrame:
+    table.columns = [name.strip() for name in header[: table.shape[1]]]
+    table.index = pd.Index(lines, name=f"{path} line")
     if any(column.str.contains(",", regex=False).any() for _, column in table.items()):
         _refuse_thousands(table)
     return table

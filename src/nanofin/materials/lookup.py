@@ -1,7 +1,7 @@
 """`nanofin.material`: n and k at a wavelength, by name or from a file."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from os.path import isfile
 from pathlib import Path
@@ -57,8 +57,8 @@ def material(name_or_path: str | Path, wavelength_nm: float | np.ndarray) -> Mat
         raise InputError(f"{name} gives no real n at {wavelength[~(n > 0)][0]:g} nm. Check it.")
     for note in notes:
         _say_once(note)
-    index = (n, k) if np.ndim(wavelength_nm) else (n.item(), k.item())
-    return Material(name, *index, "; ".join(sources), " ".join(dict.fromkeys(notes)) or None)
+    found = Material(name, n, k, "; ".join(sources), " ".join(dict.fromkeys(notes)) or None)
+    return found if np.ndim(wavelength_nm) else replace(found, n=n.item(), k=k.item())
 
 
 def dispersions(name_or_path: str | Path) -> tuple[str, tuple[Dispersion, ...]]:
