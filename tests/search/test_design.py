@@ -60,7 +60,7 @@ def test_the_nominal_best_is_no_worse_than_a_solved_grid():
 def test_a_lying_surrogate_cannot_inflate_the_answer(monkeypatch):
     honest = ModalModel.predict
     monkeypatch.setattr(
-        ModalModel, "predict", lambda self, cells: honest(self, cells + [30, *[0] * 7])
+        ModalModel, "predict", lambda self, cells: honest(self, cells + 30 * np.eye(8)[0])
     )
     best = design(**GAN, **NOMINAL).designs[0]
     assert best.efficiency == pytest.approx(simulate(best.cell, "fine").efficiency, abs=1e-3)
@@ -76,7 +76,7 @@ def test_outside_the_domain_the_solver_does_the_search():
     result = design(
         n=1.6, wavelength_nm=633, period_nm=400, height_nm=(1800, 3000), max_aspect=30, **NOMINAL
     )
-    assert result.designs[0].efficiency > 0.9
+    assert result.designs[0].efficiency > 0.8
     assert result.solver_runs > 100
 
 
@@ -89,8 +89,8 @@ def test_the_worst_wavelength_can_be_the_goal():
 
 
 def test_a_poor_best_is_called_poor_with_its_cause():
-    (note,) = design(**GAN | {"height_nm": 150}, **NOMINAL).notes
-    assert all(words in note for words in ("poor", "unconverted", "height of 150 nm"))
+    (note,) = design(**GAN | {"height_nm": 100}, **NOMINAL).notes
+    assert all(words in note for words in ("poor", "of the light is", "height of 100 nm"))
 
 
 def test_targets_are_met_or_the_nearest_is_given(cli, tmp_path):

@@ -87,7 +87,8 @@ def test_the_command_streams_chunks_in_order(cli, tmp_path, test_set, monkeypatc
 
 
 def test_a_spectrum_follows_the_materials_dispersion(cli, tmp_path):
-    bar = "--material TiO2 --length 250 --width 95 --height 600 --period 325 --band 500:700 --points 9"
+    bar = "--material TiO2 --length 250 --width 95 --height 600 --period 325 --band 500:700"
+    bar += " --points 9"
     for name in ("out.csv", "out.png"):
         assert cli("spectrum", *bar.split(), "-o", tmp_path / name).exit_code == 0
     table = read_responses(tmp_path / "out.csv")

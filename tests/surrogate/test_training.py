@@ -9,7 +9,8 @@ from nanofin.solver.table import solve_cells
 from nanofin.surrogate import network
 from nanofin.surrogate.metrics import response_mse
 from nanofin.surrogate.store import load_model
-from nanofin.training.modal import ModalSettings, frozen_forward, train_modal
+from nanofin.training.modal import frozen_forward, train_modal
+from nanofin.training.modal_settings import ModalSettings
 from nanofin.training.modal_stack import Schedule, Stack, fit_stack, new_layers
 from nanofin.training.pretrain import without_hole
 from nanofin.training.pretrain_data import Labelled, draw_bars, label_bars, paper_range_cells

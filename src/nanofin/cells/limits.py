@@ -25,7 +25,9 @@ _UNITS = (
 def check_values(values: np.ndarray, where: Callable[[int], str], *, fit: bool = True) -> None:
     """Refuse the first bad row of `values`, whose columns are `CELL_COLUMNS`."""
     with np.errstate(all="ignore"):
-        faults = [(int(np.argmax(bad)), cause) for bad, cause in _rules(values, fit) if bad.any()]
+        faults = [
+            (int(np.argmax(bad)), cause) for bad, cause in broken_rules(values, fit) if bad.any()
+        ]
     if faults:
         row, cause = min(faults, key=lambda fault: fault[0])
         cell = dict(zip(CELL_COLUMNS, values[row], strict=True))
@@ -33,7 +35,8 @@ def check_values(values: np.ndarray, where: Callable[[int], str], *, fit: bool =
         raise InputError(f"{where(row)}: {cause.format(**cell, diagonal=diagonal)}")
 
 
-def _rules(values: np.ndarray, fit: bool) -> Iterator[tuple[np.ndarray, str]]:
+def broken_rules(values: np.ndarray, fit: bool) -> Iterator[tuple[np.ndarray, str]]:
+    """For each rule, the rows that break it and a message to format with their values."""
     length, width, height, period, wavelength, n, k, substrate = values.T
     for name, column in zip(CELL_COLUMNS, values.T, strict=True):
         yield ~np.isfinite(column), f"{name} is empty, NaN or infinite. Give a number."

@@ -78,7 +78,7 @@ def compare_page(
         "Figures are medians over problems and seeds; shading is the middle half of the runs.",
         quality_figure(traces),
         Heading("The one-off cost"),
-        f"The shipped model's data and training took {contest.one_off_core_minutes:g} core-minutes, "
+        f"Making the shipped model took {contest.one_off_core_minutes:g} core-minutes, "
         f"which users do not pay. In time saved, it pays back {payback}.",
         Heading("Quoted from the paper, not measured here"),
         "Noureen et al. (Nanoscale, 2022) timed CST on their own problem and computer.",

@@ -41,7 +41,11 @@ class NearestResponse:
     target: np.ndarray
     ceiling: float = 0.0
 
-    def score(self, t_cross: np.ndarray) -> np.ndarray:
+    def misses(self, t_cross: np.ndarray) -> np.ndarray:
+        """(bars, values): real numbers whose norm is the RMS distance."""
         given = ~np.isnan(self.target)
-        squared = np.abs(t_cross[..., given] - self.target[given]) ** 2
-        return -np.sqrt(squared.mean(axis=(1, 2, 3)))
+        miss = (t_cross[..., given] - self.target[given]).reshape(len(t_cross), -1)
+        return np.hstack([miss.real, miss.imag]) / miss.shape[1] ** 0.5
+
+    def score(self, t_cross: np.ndarray) -> np.ndarray:
+        return -np.linalg.norm(self.misses(t_cross), axis=1) if len(t_cross) else np.empty(0)

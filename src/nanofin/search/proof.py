@@ -89,7 +89,7 @@ class Prover:
         starts = self.screen.apart(self.pool, self._promise(self.pool), 1, 0.5)
         steps = (0.2, 0.08) if self.screen.covered(starts.points).all() else (0.1,)
         brood = 24 if self.pool.t_cross[0].size == 8 and len(steps) > 1 else 8
-        self.pool += self.screen.climb(starts, self._promise, steps, brood)[1]
+        self.pool += self.screen.climb(starts, self._promise, steps, brood)
 
     def _promise(self, pool: Pool) -> np.ndarray:
         """The score that each bar could plausibly have."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NOT_MODELLED = "Not modelled: sloped walls, rounded corners and oblique light."
-POOR_BELOW = 0.5
+POOR_BELOW = 0.6
 _FRAGILE_DROP = 0.1
 _DIFFRACTING = 0.01
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nanofin.search.goals import Goal
+from nanofin.search.goals import Goal, NearestResponse
 from nanofin.search.problem import Problem
 from nanofin.solver.table import solve_cells
 from nanofin.surrogate.store import Model
@@ -14,6 +14,8 @@ from nanofin.surrogate.store import Model
 _DRAFT_ERROR = 0.008  # the typical RMS error of a draft solve among efficient bars
 _SOLVER_EFFORT = 0.1  # of the surrogate's number of estimates
 _HEIGHTS_A_BAR = 12
+_PROBE = 0.12  # of the scale: several steps of the writer's grid
+_DAMPINGS = np.array([1e-5, 3e-4, 1e-2, 0.1])
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,14 @@ class Screen:
         effort = min(1.0, 1.6 / cells_a_bar**0.5)
         heights = _HEIGHTS_A_BAR if free[2] else 1
         bars = int(effort * min(3000 / heights**0.6, 300 * 3 ** free[[0, 1, 3]].sum()))
+        if isinstance(goal, NearestResponse):  # a phase must be hit, and it turns fast
+            bars, heights = bars * 3 // 2, 2 * heights - 1
         points = self._spread(bars, heights)
         covered = self.covered(points)
         outside = points[~covered]
         outside = outside[: heights * max(8, int(len(outside) / heights * 2 * _SOLVER_EFFORT))]
         pools = [
-            self._climb_all(self.estimate(start), goal, share)
+            self._improve(self.estimate(start), goal, share)
             for start, share in (
                 (points[covered], effort),
                 (outside, effort * _SOLVER_EFFORT * (1 - covered.mean()) ** 0.5),
@@ -106,35 +110,60 @@ class Screen:
         score: Callable[[Pool], np.ndarray],
         steps: tuple[float, ...],
         brood: int,
-    ) -> tuple[Pool, Pool]:
-        """One generation for each step size, from all starts at once: the ends, and all seen."""
-        seen, best, best_score = starts, starts, score(starts)
+    ) -> Pool:
+        """One generation for each step size, from all starts at once. Returns every bar seen."""
+        seen = best = starts
         drift = np.zeros_like(starts.points)
-        reach, covered = self._reach(), self.covered(starts.points).repeat(brood)
         for step in steps:
-            noise = self.rng.normal(size=(len(best), brood, 4)) * step * reach
+            noise = self.rng.normal(size=(len(best), brood, 4)) * step * self._reach
             noise *= self.rng.uniform(0.2, 1.3, (len(best), brood, 1))
             noise[:, :2] = drift[:, None] * [[0.7], [1.6]]  # keep going along a ridge
-            points = np.clip(best.points[:, None] + noise, 0, 1).reshape(-1, 4)
-            strayed = covered & ~self.covered(points)
-            points[strayed] = best.points.repeat(brood, axis=0)[strayed]
-            young = self.estimate(points)
-            scores = score(young).reshape(len(best), brood)
-            chosen = scores.argmax(axis=1) + brood * np.arange(len(best))
-            better = scores.max(axis=1) > best_score
-            after = (best + young)[np.where(better, chosen + len(best), np.arange(len(best)))]
-            drift = np.where(better[:, None], after.points - best.points + drift / 2, drift / 2)
-            best, best_score = after, np.maximum(best_score, scores.max(axis=1))
-            seen += young
-        return best, seen
+            young = self._neighbours(best, noise)
+            after = _survivors(best, young, score)
+            drift = after.points - best.points + drift / 2
+            best, seen = after, seen + young
+        return seen
 
     def apart(self, pool: Pool, scores: np.ndarray, count: int, distance: float) -> Pool:
         """The best bars, each at least `distance` from every better one."""
-        left, chosen = np.argsort(-scores), []
+        left, chosen = np.argsort(-scores)[: min(200 * count, 3000)], []
         while len(left) and len(chosen) < count:
             chosen.append(left[0])
             left = left[self.distance(pool.sizes[left], pool.sizes[left[:1]])[:, 0] >= distance]
         return pool[np.array(chosen)]
+
+    def _improve(self, pool: Pool, goal: Goal, effort: float) -> Pool:
+        if not isinstance(goal, NearestResponse):
+            return self._climb_all(pool, goal, effort)
+        seen = pool
+        for starts, steps, distance in ((240, 3, 0.6), (60, 4, 0.5), (12, 8, 0.3)):
+            best = self.apart(
+                pool, goal.score(pool.t_cross), max(2, int(starts * effort)), distance
+            )
+            for _ in range(steps):
+                best = self._descend(best, goal)
+            pool, seen = best, seen + best
+        return seen
+
+    def _descend(self, pool: Pool, goal: NearestResponse) -> Pool:
+        """One Levenberg-Marquardt step from each bar: a match lies in a long, narrow valley."""
+        inward = np.where(pool.points > 0.5, -_PROBE, _PROBE)[:, :, None]
+        probes = self._neighbours(pool, inward * np.diag(self._reach))
+        misses = goal.misses(pool.t_cross)[:, None]
+        slopes = (goal.misses(probes.t_cross).reshape(len(pool), 4, -1) - misses) / inward
+        downhill = -(slopes * misses).sum(axis=2)
+        pinned = ((pool.points == 0) & (downhill < 0)) | ((pool.points == 1) & (downhill > 0))
+        slopes[pinned], downhill[pinned] = 0, 0
+        curvature = (slopes @ slopes.swapaxes(1, 2))[:, None] + _DAMPINGS[:, None, None] * np.eye(4)
+        steps = np.linalg.solve(curvature, downhill[:, None, :, None])[..., 0] * self._reach
+        return _survivors(pool, self._neighbours(pool, steps), lambda p: goal.score(p.t_cross))
+
+    def _neighbours(self, pool: Pool, steps: np.ndarray) -> Pool:
+        """The bars at steps (bars, steps, 4) from each. None leaves the model's domain."""
+        homes = pool.points.repeat(steps.shape[1], axis=0)
+        points = np.clip(homes + steps.reshape(-1, 4), 0, 1)
+        strayed = self.covered(pool.points).repeat(steps.shape[1]) & ~self.covered(points)
+        return self.estimate(np.where(strayed[:, None], homes, points))
 
     def _climb_all(self, pool: Pool, goal: Goal, effort: float) -> Pool:
         """Many short climbs, then fewer and finer ones."""
@@ -147,9 +176,10 @@ class Screen:
         for starts, steps, distance in rounds:
             count = max(2, round(starts * dimensions * effort))
             best = self.apart(pool, goal.score(pool.t_cross), count, distance)
-            pool += self.climb(best, lambda p: goal.score(p.t_cross), steps, 4 + 4 * dimensions)[1]
+            pool += self.climb(best, lambda p: goal.score(p.t_cross), steps, 4 + 4 * dimensions)
         return pool
 
+    @cached_property
     def _reach(self) -> np.ndarray:
         """`scale_nm` as a share of each range."""
         space = self.problem.space
@@ -162,3 +192,12 @@ class Screen:
         points = shares.repeat(heights, axis=0)
         points[:, 2] = (points[:, 2] + np.tile(np.arange(heights), bars)) / heights
         return np.clip(1.1 * points - 0.05, 0, 1)
+
+
+def _survivors(parents: Pool, young: Pool, score: Callable[[Pool], np.ndarray]) -> Pool:
+    """The best of each parent and its brood."""
+    everyone, count = parents + young, len(parents)
+    families = np.column_stack(
+        [np.arange(count), np.arange(count, len(everyone)).reshape(count, -1)]
+    )
+    return everyone[families[np.arange(count), score(everyone)[families].argmax(axis=1)]]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_ERROR = 0.025
-SOLVER_ERROR = 0.005  # the RMS error of t_cross at `standard`, among cells that need the solver
+SOLVER_ERROR = 0.006  # calibrated like the network's, on the cells that it hands over
 
 
 @overload

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from keras import ops
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.optimize import least_squares
 
 from nanofin.cells.limits import CELL_COLUMNS
@@ -19,6 +18,7 @@ from nanofin.surrogate.modal import BAR, HEIGHT, ModalModel
 from nanofin.surrogate.pairs import Pair
 from nanofin.training import modal_fit
 from nanofin.training.modal_fit import HEIGHTS_A_STEP, Examples
+from nanofin.training.modal_settings import ModalSettings
 from nanofin.training.modal_stack import Layers, Schedule
 from nanofin.training.pretrain_data import mode_labels
 
@@ -28,25 +28,6 @@ History = dict[str, list[float]]
 # sizes, and a material fit the index.
 _SHIFTS = {"length_nm": 10.0, "width_nm": 10.0, "height_nm": 10.0, "n": 0.03}
 _SHIFT_ROWS = 2000
-
-
-class ModalSettings(BaseModel):
-    """Sizes and schedules. The defaults take about a minute."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    seed: NonNegativeInt = 0
-    width: PositiveInt = 96
-    blocks: PositiveInt = 2
-    steps: PositiveInt = 1500
-    batch_bars: PositiveInt = 192
-    learning_rate: PositiveFloat = 5e-3
-    side_width: PositiveInt = 48  # of the mode and error networks
-    mode_bars: PositiveInt = 1500  # how many bars the solver labels with their modes
-    mode_steps: PositiveInt = 1500
-    error_steps: PositiveInt = 400
-    fine_tune_steps: PositiveInt = 200
-    fine_tune_learning_rate: PositiveFloat = 1e-4
 
 
 def train_modal(

@@ -1,0 +1,149 @@
+"""`design` against a long search on the solver alone, and against published bars.
+
+Run `python -m benchmarks.design`. The long searches take about 10 core-minutes, and are kept in
+data/02_intermediate for later runs.
+"""
+
+import time
+
+import cma
+import numpy as np
+import pandas as pd
+from scipy.stats import qmc
+
+import nanofin
+from benchmarks.measure import ROOT, SHARED, print_table, program, run_measured
+from nanofin.cells.response import efficiency
+from nanofin.common.parallel import run_resumable
+from nanofin.search.problem import Problem, make_problem
+from nanofin.solver.table import SOLVER_VERSION, solve_cells
+
+# Material, wavelength, substrate, a usual film height. Each is posed with that height and without.
+SETTINGS = [
+    ("HfO2", 325, None, 480),
+    ("Ta2O5", 405, None, 600),
+    ("GaN", 450, "sapphire", 800),
+    ("TiO2", 488, None, 600),
+    ("diamond", 520, None, 700),
+    ("Nb2O5", 561, None, 650),
+    ("Si3N4", 594, None, 1100),
+    ("GaP", 660, None, 450),
+    ("a-Si:H", 780, None, 480),
+    ("SiC", 850, None, 900),
+    ("Si", 940, "sapphire", 600),
+    ("GaAs", 1064, None, 700),
+    ("LiNbO3", 1310, None, 1500),
+    ("Si", 1550, None, 900),
+    ("ZnSe", 4000, "CaF2", 3800),
+    ("Ge", 10600, "BaF2", 6000),
+]
+SAMPLES, STARTS, STEPS = 512, 8, 90
+NOMINAL = {"tolerance_nm": 0, "count": 1}
+
+
+def problems() -> list[dict]:
+    return [
+        {"material": material, "wavelength_nm": nm, "substrate": under, "height_nm": height}
+        for material, nm, under, film in SETTINGS
+        for height in (film, None)
+    ]
+
+
+def best_height(problem: Problem, point: np.ndarray, accuracy: str) -> tuple[float, np.ndarray]:
+    """The best efficiency of one outline, over every allowed height."""
+    points = np.tile(np.insert(point, 2, 0), (160 if problem.space.free[2] else 1, 1))
+    points[:, 2] = np.linspace(0, 1, len(points))
+    cells = problem.cells(problem.space.sizes(points)).reshape(-1, 8)
+    scores = efficiency(solve_cells(cells, accuracy, label=None))
+    return scores.max(), cells[scores.argmax()]
+
+
+def long_search(keywords: dict) -> bytes:
+    """A Sobol sample, then CMA-ES from its best points; no surrogate. The best at `fine`."""
+    problem = make_problem(**keywords, tolerance_nm=0)
+    points = np.clip(1.1 * qmc.Sobol(3, seed=0).random(SAMPLES) - 0.05, 0, 1)
+    scores = np.array([best_height(problem, point, "draft")[0] for point in points])
+    ends = []
+    for start in points[np.argsort(-scores)[:STARTS]]:
+        search = cma.CMAEvolutionStrategy(
+            start, 0.06, {"verbose": -9, "seed": 1, "maxfevals": STEPS}
+        )
+        search.optimize(lambda point: -best_height(problem, point, "draft")[0])
+        ends.append(search.result.xbest)
+    return np.float64(max(best_height(problem, point, "fine")[0] for point in ends)).tobytes()
+
+
+def timed(**keywords: object) -> tuple[object, float]:
+    start = time.perf_counter()
+    return nanofin.design(**keywords), time.perf_counter() - start
+
+
+def best_known(jobs: list[dict]) -> np.ndarray:
+    journal = ROOT / "data" / "02_intermediate" / "long_searches.db"
+    journal.parent.mkdir(exist_ok=True)
+    keys = [repr((SOLVER_VERSION, SAMPLES, STARTS, STEPS, job)).encode() for job in jobs]
+    results = run_resumable(long_search, jobs, keys, journal, processes=True, label="Long search")
+    return np.frombuffer(b"".join(results))
+
+
+def against_long_search() -> None:
+    jobs = problems()
+    known = best_known(jobs)
+    timed(**jobs[0], **NOMINAL)
+    results, seconds = zip(*(timed(**job, **NOMINAL) for job in jobs), strict=True)
+    share = np.array([result.designs[0].efficiency for result in results]) / known
+    runs = [result.solver_runs for result in results]
+    full = [timed(**job)[1] for job in jobs[::3]]
+    command = [program("nanofin"), "design", "--tolerance", 0, "--count", 1]
+    cold = [
+        run_measured([*command, "--material", material, "--wavelength", nm]).seconds
+        for material, nm, under, _ in SETTINGS[::3]
+        if not under
+    ]
+    rows = [
+        (
+            "Problems at 99.5% of the long search or more",
+            f"{(share >= 0.995).sum()} of {len(jobs)}",
+            "",
+        ),
+        ("Share of the long search's efficiency", f"{np.median(share):.4f}", f"{share.min():.4f}"),
+        ("Solver runs", np.median(runs), max(runs)),
+        ("Seconds once loaded", np.median(seconds), max(seconds)),
+        ("Seconds from a cold start", np.median(cold), max(cold)),
+        ("Seconds for the full default answer", np.median(full), max(full)),
+    ]
+    print_table(["Figure", "Median", "Worst"], rows)
+
+
+def against_published() -> None:
+    table = pd.read_csv(SHARED / "reference" / "published_designs.csv")
+    sizes = ["length_nm", "width_nm", "height_nm", "period_nm", "wavelength_nm"]
+    rows = []
+    for row in table.dropna(subset=sizes).to_dict("records"):
+        n = row["n"] if row["n"] > 0 else nanofin.material("TiO2", row["wavelength_nm"]).n
+        substrate = 1.766 if "sapphire" in row["source"] else 1.46
+        theirs = nanofin.Cell(*(row[size] for size in sizes), n, 0, substrate)
+        ours = nanofin.design(
+            n=n,
+            substrate=substrate,
+            wavelength_nm=theirs.wavelength_nm,
+            height_nm=theirs.height_nm,
+            min_feature_nm=theirs.width_nm,
+            min_gap_nm=min(20, int(theirs.gap_nm)),
+            **NOMINAL,
+        ).designs[0]
+        shown = [
+            "{:g} x {:g}, {:g}".format(*cell.values[[0, 1, 3]]) for cell in (theirs, ours.cell)
+        ]
+        published = nanofin.simulate(theirs, "fine").efficiency
+        name = row["source"].split(",")[0]
+        rows.append(
+            (name, int(theirs.wavelength_nm), n, shown[0], published, shown[1], ours.efficiency)
+        )
+    header = ["Source", "nm", "n", "Their L x W, P", "Efficiency", "Ours", "Efficiency"]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    against_long_search()
+    against_published()

@@ -1,0 +1,45 @@
+"""How many rows it takes to learn shifted data: fine-tuning against training from scratch.
+
+The rows come from our solver, not from CST, for bars 8 nm narrower than they state.
+Run `python -m benchmarks.fine_tuning`.
+"""
+
+import numpy as np
+import pandas as pd
+
+import nanofin
+from benchmarks.measure import print_table
+from nanofin.cells.tables import cell_values, t_cross_of
+from nanofin.surrogate.metrics import amplitude_mse
+from nanofin.surrogate.store import load_model
+from nanofin.training.modal import train_modal
+from nanofin.training.modal_settings import ModalSettings
+from nanofin.training.pretrain_data import paper_range_cells
+
+ROWS = (15, 60, 240, 960)  # a fifth of them validate
+
+
+def narrowed(bars_a_wavelength: int, seed: int) -> pd.DataFrame:
+    cells = paper_range_cells(bars_a_wavelength, 1, seed).query("material == 'paper-GaN'")
+    solved = nanofin.simulate(cells.assign(width_nm=cells["width_nm"] - 8))
+    return solved.assign(width_nm=cells["width_nm"]).sample(frac=1, random_state=0)
+
+
+def main() -> None:
+    data, test = narrowed(160, seed=31), narrowed(50, seed=32)
+
+    def mse(model) -> str:
+        return (
+            f"{np.mean(amplitude_mse(model.predict(cell_values(test))[0], t_cross_of(test))):.1e}"
+        )
+
+    def trained(rows: int, start) -> str:
+        parts = data[rows // 5 : rows], data[: rows // 5]
+        return mse(train_modal(*parts, ModalSettings(steps=600, mode_steps=600), start)[0])
+
+    rows = [(count, trained(count, load_model()), trained(count, None)) for count in ROWS]
+    print_table(["Rows", "Fine-tuned", "From scratch"], [(0, mse(load_model()), ""), *rows])
+
+
+if __name__ == "__main__":
+    main()

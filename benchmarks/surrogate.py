@@ -1,0 +1,62 @@
+"""The shipped model on the fixed test sets: accuracy, calibration and the hand-over to the solver.
+
+Run `python -m benchmarks.surrogate [FOLDER ...]`; each folder's model is scored beside it.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import spearmanr
+
+import nanofin
+from benchmarks.measure import ROOT, print_table
+from nanofin.cells.tables import cell_values, t_cross_of
+from nanofin.surrogate.api import MAX_ERROR, SOLVER_ERROR
+from nanofin.surrogate.metrics import amplitude_mse, response_mse
+from nanofin.surrogate.store import load_model
+from nanofin.training.pretrain_scores import EFFICIENT_ABOVE, score_table
+
+
+def hand_over(name: str, table: pd.DataFrame) -> tuple:
+    t_cross, error = load_model().predict(cell_values(table))
+    true, solved = t_cross_of(table), error > MAX_ERROR
+    actual = response_mse(t_cross, true) ** 0.5
+    t_cross[solved] = t_cross_of(nanofin.simulate(table[solved]))
+    held = response_mse(t_cross, true)[solved] ** 0.5 < 2 * SOLVER_ERROR
+    shares = (actual < 2 * error, solved, held, amplitude_mse(t_cross, true) < 1e-3)
+    return name, spearmanr(error, actual)[0], *(f"{np.mean(share):.1%}" for share in shares)
+
+
+def main() -> None:
+    paper, domain = (
+        pd.read_parquet(ROOT / "data" / "01_raw" / "test_sets" / f"{name}.parquet")
+        for name in ("paper_ranges", "whole_domain")
+    )
+    models = {"shipped": load_model()} | {
+        Path(path).name: load_model(path) for path in sys.argv[1:]
+    }
+    for model, scores in score_table(models, paper, domain).groupby("model", sort=False):
+        rows = [
+            (
+                row["material"],
+                row["cells"],
+                f"{row['amplitude_mse']:.1e}",
+                f"{row['share_under_4.2e-3']:.1%}",
+                f"{row['share_under_1e-3']:.1%}",
+                row["median_phase_error_deg"],
+            )
+            for row in scores.to_dict("records")
+        ]
+        header = ["Cells", "Amplitude MSE", "Under 4.2e-3", "Under 1e-3", "Median phase error, deg"]
+        print_table([model, *header], rows)
+    sets = {"paper's ranges": paper, "whole domain": domain}
+    sets["efficient"] = domain[domain["efficiency"] > EFFICIENT_ABOVE]
+    header = ["Rank correlation", "True error under twice `error`", "Sent to the solver"]
+    rows = [hand_over(*item) for item in sets.items()]
+    print_table(["Test set", *header, "Of those, under twice `error`", "Then under 1e-3"], rows)
+
+
+if __name__ == "__main__":
+    main()
