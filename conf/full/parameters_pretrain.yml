@@ -17,7 +17,7 @@ pretraining:
   model:
     width: 192
     blocks: 4
-    steps: 40000
+    steps: 56000
     batch_bars: 384
     learning_rate: 2.5e-3
     weight_decay: 0.03

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 from io import BytesIO
+from typing import TypeAlias
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -31,7 +32,7 @@ class Caution:
     text: str
 
 
-Block = Heading | Caution | str | pd.DataFrame | Figure
+Block: TypeAlias = Heading | Caution | str | pd.DataFrame | Figure
 
 
 def render_page(title: str, blocks: Iterable[Block]) -> str:

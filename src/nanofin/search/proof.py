@@ -76,13 +76,13 @@ class Prover:
             promise, best = self._promise(self.pool), self._scores().max(initial=-np.inf)
             if best > -np.inf and promise.max() < best + _WORTH_A_SOLVE * max(best, 0.3):
                 break
-            chosen = self.pool[promise.argmax(keepdims=True)]
+            chosen = self.pool[promise.argmax(0, keepdims=True)]
             t_cross, _ = self._solve(chosen.sizes, self.accuracy)
             if self.watch:
                 self.watch(chosen.sizes[0], float(self.goal.score(t_cross)[0]))
             self.residual = np.concatenate([self.residual, t_cross - chosen.t_cross])
             self.solved += Pool(chosen.points, chosen.sizes, t_cross, chosen.error)
-        return self.solved[self._scores().argmax(keepdims=True)]
+        return self.solved[self._scores().argmax(0, keepdims=True)]
 
     def _refine(self) -> None:
         """Climb a little further on the corrected estimates."""
@@ -110,7 +110,7 @@ class Prover:
         return (1 + distance) * np.exp(-distance)
 
     def _allowed(self, pool: Pool) -> np.ndarray:
-        return (self.screen.distance(pool.sizes, self.set_aside) >= 1).all(axis=1)
+        return self.screen.distance(pool.sizes, self.set_aside).min(axis=1, initial=1) >= 1
 
     def _scores(self) -> np.ndarray:
         return np.where(self._allowed(self.solved), self.goal.score(self.solved.t_cross), -np.inf)

@@ -60,7 +60,8 @@ class Screen:
     def covered(self, points: np.ndarray) -> np.ndarray:
         """Which bars the model covers, as drawn, at every wavelength."""
         drawn = self.problem.cells(self.problem.space.sizes(points))[:, :, 0]
-        return self.model.covers(drawn.reshape(-1, 8)).reshape(drawn.shape[:2]).all(axis=1)
+        covered = self.model.covers(drawn.reshape(-1, 8)).reshape(drawn.shape[:2])
+        return np.asarray(covered.all(axis=1))
 
     def estimate(self, points: np.ndarray) -> Pool:
         """Estimate the bars at these points."""
@@ -126,7 +127,8 @@ class Screen:
 
     def apart(self, pool: Pool, scores: np.ndarray, count: int, distance: float) -> Pool:
         """The best bars, each at least `distance` from every better one."""
-        left, chosen = np.argsort(-scores)[: min(200 * count, 3000)], []
+        left = np.argsort(-scores)[: min(200 * count, 3000)]
+        chosen: list[int] = []
         while len(left) and len(chosen) < count:
             chosen.append(left[0])
             left = left[self.distance(pool.sizes[left], pool.sizes[left[:1]])[:, 0] >= distance]

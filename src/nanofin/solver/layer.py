@@ -50,7 +50,8 @@ def sectors(bar: Bar, rotation_deg: float, count: int) -> list[Sector]:
     length, width = _swollen(bar, len(circle(count)))
     shape = length * width * np.sinc(gu * length) * np.sinc(gv * width)
     walls = _wall_fields(length, width, rotation_deg, orders.reach)
-    wave_vectors = np.array(_turned(*orders.indices.T, rotation_deg)) / bar.period
+    gx, gy = orders.indices.T / bar.period
+    wave_vectors = np.array(_turned(gx, gy, rotation_deg))
 
     def sector(eps_u: np.ndarray, eps_v: np.ndarray, z: Parity, inputs: tuple[int, ...]) -> Sector:
         eps_z = _filled(orders.convolution(shape, z), eps)

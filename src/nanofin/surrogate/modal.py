@@ -40,7 +40,7 @@ class ModalModel:
 
     def covers(self, cells: np.ndarray) -> np.ndarray:
         """Which rows lie in the trained domain."""
-        return inside(cells, self._domain).all(axis=1)
+        return np.asarray(inside(cells, self._domain).all(axis=1))
 
     def predict(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The complex (rows, 8) t_cross, and each row's estimated RMS error."""

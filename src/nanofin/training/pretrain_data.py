@@ -155,7 +155,8 @@ def _fitting(draw: Callable[[], np.ndarray], count: int, gap: float = 0.0) -> np
 
 
 def _paper_sizes_nm(rng: np.random.Generator, count: int) -> np.ndarray:
-    return _fitting(lambda: rng.uniform(*_PAPER_SIZES_NM, (count, 3)), count, _GAP_NM)
+    low, high = _PAPER_SIZES_NM
+    return _fitting(lambda: rng.uniform(low, high, (count, 3)), count, _GAP_NM)
 
 
 def _paper_sized(rng: np.random.Generator, count: int) -> np.ndarray:

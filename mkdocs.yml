@@ -1,0 +1,38 @@
+site_name: nanofin
+theme:
+  name: mkdocs
+  highlightjs: false  # it would be fetched from outside
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - Home: index.md
+  - Tutorial: tutorial.md
+  - How to:
+      - Design a bar: how-to/design.md
+      - Use your own material: how-to/material.md
+      - Train on CST data: how-to/cst.md
+      - Write a mask: how-to/mask.md
+      - Track runs: how-to/tracking.md
+      - Use a cluster: how-to/cluster.md
+  - Explanation:
+      - Conventions: conventions.md
+      - Method: method.md
+      - Model card: model-card.md
+      - The paper beside our results: paper.md
+  - Benchmarks:
+      - Solver: benchmarks/solver.md
+      - Surrogate: benchmarks/surrogate.md
+      - Design: benchmarks/design.md
+      - Devices: benchmarks/devices.md
+      - CST files: benchmarks/cst.md
+      - Pipelines: benchmarks/pipelines.md
+      - Every interface: benchmarks/interfaces.md
+  - Reference:
+      - Install and commands: reference/commands.md
+      - Python: reference/python.md
+      - Tables: reference/tables.md
+      - Materials: reference/materials.md
+      - CST files: reference/cst.md
+      - Devices: reference/devices.md
+      - Pipelines: reference/pipelines.md

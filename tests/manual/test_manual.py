@@ -1,0 +1,49 @@
+"""The manual's commands, code and notebooks run as they are written."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def without_figures(text):
+    return re.sub(r"[\d.]+|\s+", "", text).split("therest")[0]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/how-to/design.md"])
+def test_the_commands_of_a_page_run_and_print_what_it_shows(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = "".join(blocks(page, "console"))
+    steps = re.findall(r"^\$ (?:uv run )?nanofin (.*)\n((?:[^$].*\n|\n)*)", session, re.MULTILINE)
+    assert steps
+    for words, shown in steps:
+        result = cli(*shlex.split(words))
+        assert result.exit_code == 0, result.stderr
+        assert not shown or without_figures(result.stdout) == without_figures(shown)
+
+
+def test_the_python_example_predicts_what_it_simulates(capsys):
+    exec(blocks("docs/reference/python.md", "python")[0], {})
+    predicted, simulated = map(float, capsys.readouterr().out.split()[:2])
+    assert predicted == pytest.approx(simulated, abs=0.02)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs_and_draws(path, tmp_path):
+    shutil.copytree(ROOT / "data" / "01_raw" / "solver", tmp_path / "data" / "01_raw" / "solver")
+    (tmp_path / "notebooks").mkdir()
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(notebook, timeout=300).execute(cwd=tmp_path / "notebooks")
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
