@@ -1,6 +1,6 @@
 """Time and accuracy of the Kedro pipelines, each in a fresh project.
 
-python -m benchmarks.pipelines forward       # or inverse, evaluate, all: minutes each
+python -m benchmarks.pipelines forward       # or inverse, evaluate, all; then kedro's options
 python -m benchmarks.pipelines paper [DIR]   # the paper's own schedule, or a model that ran it
 """
 
@@ -21,9 +21,9 @@ def show(table: pd.DataFrame) -> None:
     print_table(list(table.columns), table.itertuples(index=False))
 
 
-def default_run(project: Path, pipeline: str) -> None:
-    options = [] if pipeline == "all" else [f"--pipeline={pipeline}"]
-    run = run_measured([program("kedro"), "run", *options], project)
+def whole_run(project: Path, pipeline: str, *options: str) -> None:
+    named = [] if pipeline == "all" else [f"--pipeline={pipeline}"]
+    run = run_measured([program("kedro"), "run", *named, *options], project)
     print_table(["Pipeline", "Seconds", "Peak MB"], [(pipeline, run.seconds, run.peak_mb)])
     for name in ("forward", "inverse", "ideal"):
         path = project / f"data/08_reporting/{name}_accuracy.csv"
@@ -57,7 +57,7 @@ def main(what: str = "forward", *rest: str) -> None:
         if what == "paper":
             papers_schedule(Path(folder), *rest)
         else:
-            default_run(Path(folder), what)
+            whole_run(Path(folder), what, *rest)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,6 @@ tracking:
     disable_autologging: false  # it is off anyway, and disabling it trips over Keras's import
   experiment:
     name: nanofin
-    create_experiment_kwargs:
-      tags: {mlflow.experimentKind: custom_model_development}  # the UI opens on the runs
   params:
     dict_params:
       flatten: true

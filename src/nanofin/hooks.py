@@ -68,6 +68,11 @@ class TrackingHook(MlflowHook):
         configured, run.name = run.name, run.name or _run_name(run_params)
         super().before_pipeline_run(run_params, pipeline, catalog)
         run.name = configured
+        if active := mlflow.active_run():
+            # The UI's own first page is about language models, and shows no runs.
+            page = f"/#/experiments/{active.info.experiment_id}/runs?workflowType=machine_learning"
+            if mlflow.get_tracking_uri().startswith("sqlite"):  # a server prints its own link
+                logger.info("`mlflow ui` shows this run at http://127.0.0.1:5000%s", page)
 
     @hook_impl
     def before_node_run(
@@ -87,7 +92,7 @@ class TrackingHook(MlflowHook):
         if not mlflow.active_run():
             return
         if isinstance(data, Figure):
-            mlflow.log_figure(data, f"figures/{dataset_name}.png")
+            mlflow.log_figure(data, f"{dataset_name}.png")  # MLflow compares none in folders
         if dataset_name == "data_summary":
             source = CodeDatasetSource({"kedro_dataset": "responses"})
             rows = MetaDataset(source, data["sources"], data["fingerprint"])  # type: ignore[abstract]
@@ -112,7 +117,7 @@ class ConsoleHook:
 def _run_name(run_params: dict[str, Any]) -> str:
     """Such as `forward full seed=1`: the pipelines, and what the command line changed."""
     changed = pd.json_normalize(run_params["runtime_params"] or {}).to_dict("records")[0]
-    words = ["+".join(run_params["pipeline_names"] or ["all"])]
+    words = ["+".join(run_params["pipeline_names"] or run_params["tags"] or ["all"])]
     words += [run_params["env"]] if run_params["env"] not in (None, "local") else []
     return " ".join([*words, *(f"{key}={value}" for key, value in sorted(changed.items()))])[:200]
 

@@ -52,15 +52,17 @@ def test_kedro_viz_draws_the_method_in_layers_and_previews_the_report(whole_run,
             ["raw", "intermediate", "primary", "model_input", "models", "reporting"]
         )
         nodes = page.locator(".pipeline-node")
-        for name in ("solve_cells", "train_amplitude_network", "simulate_proposals"):
+        for name in ("solve_cells", "train_paper_networks", "simulate_proposals"):
             expect(nodes.filter(has_text=name)).to_be_visible()
         nodes.filter(has_text="evaluation_report").dispatch_event("click")
         expect(page.get_by_text("Forward: from a bar to its response")).to_be_visible()
+        page.get_by_text("Expand preview").dispatch_event("click")
+        expect(page.get_by_role("cell", name="extra trees").first).to_be_in_viewport()
 
 
 def test_the_mlflow_ui_lists_the_run_with_its_data_and_metrics(whole_run, page):
     with whole_run[0].serving("mlflow", "ui") as address:
-        page.goto(f"{address}/#/experiments/1/runs")
+        page.goto(address + re.search(r"127\.0\.0\.1:5000(\S+)", whole_run[1].stderr)[1])
         expect(page.get_by_text("432 rows from nanofin's solver").first).to_be_visible()
         page.get_by_role("link", name="all ci").click()
         expect(page.get_by_text("amplitude_mse/ours", exact=True)).to_be_attached()

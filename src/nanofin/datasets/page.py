@@ -1,5 +1,6 @@
 """An HTML report in the catalog."""
 
+import re
 from pathlib import Path
 
 from kedro_datasets._typing import HTMLPreview
@@ -20,5 +21,5 @@ class PageDataset(StoredDataset[str]):
         write_text(path, data)
 
     def preview(self) -> HTMLPreview:
-        """The page, for Kedro-Viz."""
-        return HTMLPreview(self.load())
+        """The page for Kedro-Viz, which would show each line break between tags as a gap."""
+        return HTMLPreview(re.sub(r">\s*\n\s*<", "><", self.load()))

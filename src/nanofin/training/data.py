@@ -20,6 +20,7 @@ UNNAMED = "unnamed"  # the material of rows that give only n and k
 SOURCE_NAMES = {"cst": "CST", "solver": "nanofin's solver"}
 _NUMBERS = [*CELL_COLUMNS, *AMP_COLUMNS, *PHASE_COLUMNS]
 _LEAST_BARS = 3  # one each to train, validate and test
+_FEW_TEST_BARS = 10
 
 
 class Split(BaseModel, extra="forbid", frozen=True):
@@ -105,6 +106,8 @@ def split_rows(
         f"; {np.sum(side == 'aside'):,} more of the unseen {split.unseen_material} are set aside"
     )
     logger.info("Rows: %s%s.", counts, aside if unseen.any() else "")
+    if (tested := _bar_numbers(test).max() + 1) < _FEW_TEST_BARS:
+        logger.warning("The test set has only %d bar(s), so its figures are rough.", tested)
     return train, validation, test
 
 

@@ -21,30 +21,18 @@ from nanofin.training.settings import Curves, PaperForward
 logger = logging.getLogger(__name__)
 
 
-def train_amplitude_network(
+def train_paper_networks(
     train: pd.DataFrame,
     validation: pd.DataFrame,
     scaler: StandardScaler,
     settings: PaperForward,
     seed: int,
-) -> tuple[Any, Curves]:
-    """The paper's Keras network from a cell to eight amplitudes."""
+) -> tuple[Any, Curves, Any, Curves]:
+    """The paper's two Keras networks, each with its curves: to eight amplitudes, and to phases."""
     from nanofin.training.paper_forward import train_network
 
-    return train_network("amplitude", train, validation, scaler, settings, seed)
-
-
-def train_phase_network(
-    train: pd.DataFrame,
-    validation: pd.DataFrame,
-    scaler: StandardScaler,
-    settings: PaperForward,
-    seed: int,
-) -> tuple[Any, Curves]:
-    """The paper's Keras network from a cell to eight phases."""
-    from nanofin.training.paper_forward import train_network
-
-    return train_network("phase", train, validation, scaler, settings, seed)
+    amplitude = train_network("amplitude", train, validation, scaler, settings, seed)
+    return *amplitude, *train_network("phase", train, validation, scaler, settings, seed)
 
 
 def export_paper_model(*networks_and_data: Any) -> Model:

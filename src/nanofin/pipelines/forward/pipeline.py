@@ -14,11 +14,10 @@ def create_pipeline() -> Pipeline:
     return named_nodes(
         "forward",
         (
-            nodes.train_amplitude_network,
+            nodes.train_paper_networks,
             [*PAPER, "params:seed"],
-            ["amplitude_network", "amplitude_curves"],
+            ["amplitude_network", "amplitude_curves", "phase_network", "phase_curves"],
         ),
-        (nodes.train_phase_network, [*PAPER, "params:seed"], ["phase_network", "phase_curves"]),
         (nodes.export_paper_model, ["amplitude_network", "phase_network", *PAPER], "paper_model"),
         (
             nodes.train_our_model,
