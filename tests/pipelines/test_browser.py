@@ -57,7 +57,8 @@ def test_kedro_viz_draws_the_method_in_layers_and_previews_the_report(whole_run,
         nodes.filter(has_text="evaluation_report").dispatch_event("click")
         expect(page.get_by_text("Forward: from a bar to its response")).to_be_visible()
         page.get_by_text("Expand preview").dispatch_event("click")
-        expect(page.get_by_role("cell", name="extra trees").first).to_be_in_viewport()
+        expanded = page.locator(".pipeline-metadata-modal")
+        expect(expanded.get_by_role("cell", name="extra trees").first).to_be_in_viewport()
 
 
 def test_the_mlflow_ui_lists_the_run_with_its_data_and_metrics(whole_run, page):
