@@ -20,6 +20,12 @@ model_without_si3n4:
   artifact_path: models
   metadata: {kedro-viz: {layer: models}}
 
+paper_baseline:
+  type: nanofin.datasets.models.ModelDataset
+  filepath: ${globals:data}/06_models/paper_baseline
+  artifact_path: models
+  metadata: {kedro-viz: {layer: models}}
+
 pretrained_accuracy:
   type: nanofin.datasets.table.TableDataset
   filepath: ${globals:data}/08_reporting/pretrained_accuracy.csv

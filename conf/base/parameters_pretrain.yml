@@ -18,3 +18,11 @@ pretraining:
     error_steps: 50
   model: *small
   hole_model: *small
+  baseline:  # the paper's networks
+    widths: [64, 128, 256, 256, 128, 64]
+    l2: 1.0e-7
+    epochs: 2
+    steps_per_epoch: 200
+    batch_size: 256
+    learning_rate: 2.0e-3
+    cosine_decay: true

@@ -35,3 +35,5 @@ pretraining:
     mode_steps: 3000
     error_width: 48
     error_steps: 800
+  baseline:
+    epochs: 500

@@ -38,3 +38,11 @@ def test_the_shell_completes_options():
     environment = {**os.environ, **words, "_NANOFIN_COMPLETE": "bash_complete"}
     code = "from nanofin.cli.main import main; main(prog_name='nanofin')"
     assert b"--material" in subprocess.check_output([sys.executable, "-c", code], env=environment)
+
+
+def test_a_narrow_console_encoding_does_not_stop_the_output():
+    code = "from nanofin.cli.main import main; main()"
+    command = [sys.executable, "-c", code, "material", "TiO2", "--wavelength", "532"]
+    assert b"Siefke" in subprocess.check_output(
+        command, env=os.environ | {"PYTHONIOENCODING": "cp437"}
+    )

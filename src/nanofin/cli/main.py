@@ -1,7 +1,9 @@
 """The command group. Commands import the library when they run, so that help is instant."""
 
 import logging
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pkgutil import iter_modules
 from typing import Any
 
@@ -48,6 +50,8 @@ def main(ctx: click.Context) -> None:
     Example:
       nanofin design --material GaN --wavelength 532 --height 600
     """
+    if isinstance(sys.stdout, TextIOWrapper):  # a Windows code page may lack a source's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger, notes = logging.getLogger("nanofin"), _Notes()
     logger.setLevel(logging.INFO)
     logger.addHandler(notes)

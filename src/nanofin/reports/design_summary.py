@@ -13,7 +13,7 @@ def setting_lines(result: DesignResult) -> list[str]:
     cell, rules = result.designs[0].cell, result.rules
     return [
         f"Material: {result.problem.material}",
-        f"At {cell.wavelength_nm:g} nm: n = {cell.n:.4g}, k = {cell.k:.3g}, "
+        f"At {cell.wavelength_nm:g} nm: n = {cell.n:.4g}, k = {round(cell.k, 5):g}, "
         f"substrate index {cell.substrate_n:.4g}",
         f"Rules: sides from {rules.min_feature_nm:g} nm, gap from {rules.min_gap_nm:g} nm, "
         f"aspect ratio to {rules.max_aspect:g}, grid {rules.grid_nm:g} nm",

@@ -77,8 +77,8 @@ def run_contest(
 ) -> pd.DataFrame:
     """The traces of every problem, method and seed. Seconds are of one core."""
     jobs = list(product(contest.problems, [OURS, *OPTIMISERS], range(contest.seeds)))
-    salt = (SOLVER_VERSION, load_model().card, contest.max_runs, contest.accuracy)
-    keys = [sha256(repr((salt, job)).encode()).digest() for job in jobs]
+    salt, card = (SOLVER_VERSION, contest.max_runs, contest.accuracy), load_model().card
+    keys = [sha256(repr((salt, job, OURS in job and card)).encode()).digest() for job in jobs]
     traces = run_resumable(
         partial(_run, contest),
         jobs,

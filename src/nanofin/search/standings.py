@@ -29,7 +29,7 @@ def network_traces(networks: Mapping[str, InverseNetwork], contest: Contest) -> 
         wavelength, n, k, _ = paper_problem(name).optics[0]
         for method, network in networks.items():
             start = process_time()
-            cells = propose_cells(network, GEOMETRIC_PHASE[None], n, k, wavelength)
+            cells = propose_cells(network, GEOMETRIC_PHASE, n, k, wavelength, any_phase=True)
             score = efficiency(solve_cells(cells, contest.accuracy))[0] if fits(cells)[0] else 0.0
             rows.append([name, method, 0, 1, process_time() - start, *cells[0, :4], score])
     return pd.DataFrame(rows, columns=TRACE_COLUMNS)

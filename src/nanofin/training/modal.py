@@ -35,23 +35,24 @@ def train_modal(
     validation: pd.DataFrame,
     settings: ModalSettings,
     start: ModalModel | None = None,
+    seed: int = 0,
 ) -> tuple[ModalModel, History]:
     """The model that did best on `validation`, and its learning curves."""
     cells, t_cross = cell_values(train), t_cross_of(train)
     checks = cell_values(validation), t_cross_of(validation)
     if start is None:
-        model = _untrained(cells, settings)
-        schedule = Schedule("Trunk", settings.steps, settings.learning_rate, settings.seed)
+        model = _untrained(cells, settings, seed)
+        schedule = Schedule("Trunk", settings.steps, settings.learning_rate, seed)
     else:
         shifted = _shifted(start, cells, t_cross)
         model = min(start, shifted, key=lambda one: _miss(one, *checks))
         steps, rate = settings.fine_tune_steps, settings.fine_tune_learning_rate
-        schedule = Schedule("Fine-tuning", steps, rate, settings.seed)
+        schedule = Schedule("Fine-tuning", steps, rate, seed)
     model, history = _best_trunk(model, (cells, t_cross), checks, settings.batch_bars, schedule)
     if start is not None:
         card = {**model.card, "fine_tuned_on": _provenance(train)}
         return modal_fit.calibrated(ModalModel(model.arrays, card), *checks, "error_floor"), history
-    schedule = Schedule("Error", settings.error_steps, 3e-3, settings.seed)
+    schedule = Schedule("Error", settings.error_steps, 3e-3, seed)
     error = modal_fit.fit_error(model, cells, t_cross, settings.side_width, schedule)
     card = {**model.card, "trained_on": _provenance(train)}
     model = ModalModel.of_layers({**model.layers, "error": error}, card)
@@ -80,13 +81,13 @@ def frozen_forward(model: ModalModel) -> Callable[[Any], tuple[Any, Any]]:
     return forward
 
 
-def _untrained(cells: np.ndarray, settings: ModalSettings) -> ModalModel:
+def _untrained(cells: np.ndarray, settings: ModalSettings, seed: int) -> ModalModel:
     values = scaled(cells)
-    bars = np.random.default_rng(settings.seed).permutation(np.unique(values[:, BAR], axis=0))
+    bars = np.random.default_rng(seed).permutation(np.unique(values[:, BAR], axis=0))
     bars = bars[: settings.mode_bars]
-    schedule = Schedule("Modes", settings.mode_steps, 5e-3, settings.seed)
+    schedule = Schedule("Modes", settings.mode_steps, 5e-3, seed)
     modes = modal_fit.fit_modes(bars, mode_labels(bars), settings.side_width, schedule)
-    trunk = modal_fit.new_trunk(modes, settings.width, settings.blocks, settings.seed)
+    trunk = modal_fit.new_trunk(modes, settings.width, settings.blocks, seed)
     values = np.vstack([values, values[:, [1, 0, 2, 3, 4, 5, 6]]])  # the swap is exact
     ranges = zip(values.min(axis=0).tolist(), values.max(axis=0).tolist(), strict=True)
     card = blank_card(dict(zip(SCALED_NAMES, ranges, strict=True)))

@@ -1,6 +1,6 @@
 """What trains the modal network on a response table."""
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 
 
 class ModalSettings(BaseModel):
@@ -8,7 +8,6 @@ class ModalSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    seed: NonNegativeInt = 0
     width: PositiveInt = 96
     blocks: PositiveInt = 2
     steps: PositiveInt = 1500

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 
+from nanofin.training.settings import PaperForward
+
 
 class NetworkSettings(BaseModel):
     """One network's sizes and schedules."""
@@ -23,7 +25,7 @@ class NetworkSettings(BaseModel):
 
 
 class Pretraining(BaseModel):
-    """How many bars to solve, and the three networks to train."""
+    """How many bars to solve, and the networks to train."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -36,6 +38,7 @@ class Pretraining(BaseModel):
     scout: NetworkSettings
     model: NetworkSettings
     hole_model: NetworkSettings
+    baseline: PaperForward
 
     @property
     def journal(self) -> Path:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import click
@@ -86,7 +87,8 @@ def _design(output: Path | None, report: Path | None, as_json: bool, **problem: 
     if as_json:
         click.echo(json.dumps(result.to_dict(), indent=2))
     else:
-        click.echo("\n".join([*setting_lines(result), "", *_aligned(design_rows(result)), ""]))
+        settings = [shorten(line, 100, placeholder=" ...") for line in setting_lines(result)]
+        click.echo("\n".join([*settings, "", *_aligned(design_rows(result)), ""]))
         click.echo(f"Proven in {result.solver_runs:,} solver runs. {NOT_MODELLED}")
     for note in result.notes:
         click.echo(note, err=True)

@@ -5,16 +5,15 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from pydantic import ValidationError
 from sklearn.preprocessing import StandardScaler
 
 from nanofin.cells.tables import cell_values, t_cross_of
-from nanofin.common.errors import InputError
 from nanofin.reports import forward as figures
 from nanofin.surrogate.metrics import ALL, accuracy_table
 from nanofin.surrogate.modal import ModalModel
 from nanofin.surrogate.store import Model
 from nanofin.training.baselines import baseline_predictions
+from nanofin.training.modal_settings import ModalSettings
 from nanofin.training.scoring import answer_table, by_model, flat_metrics
 from nanofin.training.settings import Curves, PaperForward
 
@@ -43,18 +42,14 @@ def export_paper_model(*networks_and_data: Any) -> Model:
 
 
 def train_our_model(
-    train: pd.DataFrame, validation: pd.DataFrame, shipped: ModalModel, settings: dict, seed: int
+    train: pd.DataFrame, validation: pd.DataFrame, shipped: ModalModel, settings: ModalSettings, seed: int
 ) -> tuple[Model, Curves]:
     """Our modal network: fine-tuned from the shipped weights on CST rows, else from scratch."""
-    from nanofin.training.modal import ModalSettings, train_modal
+    from nanofin.training.modal import train_modal
 
-    try:  # Kedro cannot check these at the start, as their module imports TensorFlow
-        parsed = ModalSettings.model_validate({"seed": seed, **settings})
-    except ValidationError as error:
-        raise InputError(f"Parameter 'our_forward': {error}") from None
     fine_tune = (train["source"] == "cst").any()
     logger.info("Fine-tuning the shipped weights." if fine_tune else "Training from scratch.")
-    return train_modal(train, validation, parsed, shipped if fine_tune else None)
+    return train_modal(train, validation, settings, shipped if fine_tune else None, seed)
 
 
 def fit_baselines(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from kedro.pipeline import Pipeline
 
 from nanofin.pipelines.wiring import named_nodes
 from nanofin.surrogate.modal import ModalModel
+from nanofin.surrogate.store import Model
 from nanofin.training import pretrain_data, pretrain_scores
 from nanofin.training.pretrain_data import Labelled
 from nanofin.training.pretrain_settings import Pretraining
@@ -56,18 +57,26 @@ def train_without_si3n4(train: Labelled, held_out: Labelled, settings: Pretraini
     return pretrain(*data, settings.hole_model, Path(settings.work))
 
 
+def train_paper_baseline(train: Labelled, held_out: Labelled, settings: Pretraining) -> Model:
+    """The paper's networks on the same bars."""
+    from nanofin.training.pretrain_baseline import train_baseline
+
+    return train_baseline(train, held_out, settings.baseline)
+
+
 def score_pretrained(
-    model: ModalModel, hole: ModalModel, paper_ranges: pd.DataFrame, domain: pd.DataFrame
+    model: Model, hole: Model, paper: Model, paper_ranges: pd.DataFrame, domain: pd.DataFrame
 ) -> pd.DataFrame:
-    """Both models' accuracy on the test sets."""
-    models = {"remade": model, "without Si3N4": hole}
+    """Each model's accuracy on the test sets."""
+    models = {"remade": model, "without Si3N4": hole, "paper's networks": paper}
     return pretrain_scores.score_table(models, paper_ranges, domain)
 
 
 def create_pipeline() -> Pipeline:
     settings = ["params:pretraining", "params:scheduler"]
     spread, bars = ["spread_bars", "spread_held_out_bars"], ["pretraining_bars", "held_out_bars"]
-    tests, models = ["paper_ranges_test", "domain_test"], ["remade_model", "model_without_si3n4"]
+    tests = ["paper_ranges_test", "domain_test"]
+    models = ["remade_model", "model_without_si3n4", "paper_baseline"]
     return named_nodes(
         "pretrain",
         (solve_test_sets, settings, tests),
@@ -75,5 +84,6 @@ def create_pipeline() -> Pipeline:
         (label_hard_bars, [*spread, *settings], bars),
         (train_for_shipping, [*bars, settings[0]], models[0]),
         (train_without_si3n4, [*bars, settings[0]], models[1]),
+        (train_paper_baseline, [*bars, settings[0]], models[2]),
         (score_pretrained, [*models, *tests], "pretrained_accuracy"),
     )
