@@ -20,22 +20,22 @@ from nanofin.solver.table import SOLVER_VERSION, solve_cells
 
 # Material, wavelength, substrate, a usual film height. Each is posed with that height and without.
 SETTINGS = [
-    ("HfO2", 325, None, 480),
-    ("Ta2O5", 405, None, 600),
-    ("GaN", 450, "sapphire", 800),
-    ("TiO2", 488, None, 600),
-    ("diamond", 520, None, 700),
-    ("Nb2O5", 561, None, 650),
-    ("Si3N4", 594, None, 1100),
-    ("GaP", 660, None, 450),
-    ("a-Si:H", 780, None, 480),
-    ("SiC", 850, None, 900),
-    ("Si", 940, "sapphire", 600),
-    ("GaAs", 1064, None, 700),
-    ("LiNbO3", 1310, None, 1500),
-    ("Si", 1550, None, 900),
-    ("ZnSe", 4000, "CaF2", 3800),
-    ("Ge", 10600, "BaF2", 6000),
+    ("HfO2", 355, None, 550),
+    ("AlN", 420, "sapphire", 750),
+    ("GaN", 470, None, 600),
+    ("TiO2", 505, None, 700),
+    ("Ta2O5", 532, None, 850),
+    ("ZnS", 589, None, 700),
+    ("Si3N4", 640, None, 1200),
+    ("GaP", 700, None, 550),
+    ("a-Si:H", 830, None, 520),
+    ("Nb2O5", 905, None, 1100),
+    ("InP", 1030, None, 750),
+    ("Si", 1064, "sapphire", 650),
+    ("GaAs", 1310, None, 850),
+    ("Si", 2000, None, 1200),
+    ("As2S3", 3400, "CaF2", 3500),
+    ("Ge", 8000, "BaF2", 4200),
 ]
 SAMPLES, STARTS, STEPS = 512, 8, 90
 NOMINAL = {"tolerance_nm": 0, "count": 1}
@@ -113,6 +113,7 @@ def against_long_search() -> None:
         ("Seconds for the full default answer", np.median(full), max(full)),
     ]
     print_table(["Figure", "Median", "Worst"], rows)
+    print("Short of 99.5%:", [(jobs[i], share[i].round(4)) for i in np.flatnonzero(share < 0.995)])
 
 
 def against_published() -> None:

@@ -3,7 +3,7 @@ contest:
   seeds: 3
   max_runs: 150
   accuracy: draft
-  one_off_core_minutes: 80  # what the shipped model's data and training cost
+  one_off_core_minutes: 75  # what the shipped model's data and training cost
 
 # Keeps each finished run, so that an interrupted comparison resumes.
 contest_journal: data/02_intermediate/compare.progress

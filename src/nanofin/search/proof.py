@@ -11,16 +11,18 @@ import numpy as np
 
 from nanofin.cells.response import TERMS_TO_T_CROSS, efficiency
 from nanofin.search.goals import Goal
-from nanofin.search.screen import Pool, Screen
+from nanofin.search.screen import SMOOTH_ERROR, Pool, Screen
 from nanofin.solver.table import solutions
 
 HOLDS_TO = 0.005  # of efficiency
 _AGREEMENT = 0.002  # between two accuracies; the finer one's error is a part of this
-_OPTIMISM = 0.6  # in estimated errors
+_OPTIMISM = 0.9  # in estimated errors
 _WORTH_A_SOLVE = 0.003  # of the best score, or of 0.3 if that is more
-_CORRELATION = 1.0  # in the screen's scale
-_MOST_SOLVES = 14
-_KEPT = 2500
+_CORRELATION = 0.45  # how far an error holds, in the screen's scale
+_NEAR_CEILING = 0.0045  # no bar can beat one this good by half a percent
+_SURPRISE = 2.0  # the hope in every bar, in the median miss seen so far
+_MOST_SOLVES = 25  # of single cells; a bar under fabrication error is 15 cells, and gets 6
+_KEPT = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class Prover:
 
     def __post_init__(self) -> None:
         pool = self.pool[np.unique(self.pool.sizes, axis=0, return_index=True)[1]]
-        self.pool = pool[np.argsort(-self.goal.score(pool.t_cross))[:_KEPT]]
+        self.pool = pool[np.argsort(-pool.expected(self.goal))[:_KEPT]]
         self.solved = pool[:0]
         self.residual, self.set_aside = pool.t_cross[:0], pool.sizes[:0]
 
@@ -70,11 +72,13 @@ class Prover:
 
     def polish(self) -> Pool:
         """The best bar that differs from those set aside."""
-        for _ in range(_MOST_SOLVES):
+        cells_a_bar = self.pool.t_cross[0].size / 8
+        for _ in range(max(4, round(_MOST_SOLVES / cells_a_bar**0.5))):
             if self.screen.problem.space.free.any():
                 self._refine()
             promise, best = self._promise(self.pool), self._scores().max(initial=-np.inf)
-            if best > -np.inf and promise.max() < best + _WORTH_A_SOLVE * max(best, 0.3):
+            beaten = promise.max() > best + _WORTH_A_SOLVE * max(best, 0.3)
+            if not beaten or best > self.goal.ceiling - _NEAR_CEILING:
                 break
             chosen = self.pool[promise.argmax(0, keepdims=True)]
             t_cross, _ = self._solve(chosen.sizes, self.accuracy)
@@ -93,21 +97,29 @@ class Prover:
 
     def _promise(self, pool: Pool) -> np.ndarray:
         """The score that each bar could plausibly have."""
-        t_cross, doubt = pool.t_cross, pool.error
+        t_cross, unknown = pool.t_cross, np.ones(len(pool))
         if len(self.solved):
             among = self._kernel(self.solved) + 1e-3 * np.eye(len(self.solved))
             toward = self._kernel(pool)
             weights = np.linalg.solve(among, toward.T).T
             t_cross = t_cross + np.tensordot(weights, self.residual, 1)
-            doubt = doubt * np.sqrt(np.maximum(1 - (weights * toward).sum(axis=1), 0))
-        hope = _OPTIMISM * doubt if self._allowed(self.solved).any() else -doubt
-        promise = np.minimum(self.goal.score(t_cross) + hope, self.goal.ceiling)
+            unknown = np.sqrt(np.maximum(1 - (weights * toward).sum(axis=1), 0))
+        promise = self.goal.score(t_cross) + unknown * (self._hope(pool) - pool.flattery())
         tried = (self.screen.distance(pool.sizes, self.solved.sizes) == 0).any(axis=1)
         return np.where(self._allowed(pool) & ~tried, promise, -np.inf)
 
+    def _hope(self, pool: Pool) -> np.ndarray | float:
+        """How far an estimate may be too low. The first solve goes to the likeliest winner."""
+        if not self._allowed(self.solved).any():
+            return 0.0
+        solved = self.solved.t_cross
+        misses = np.abs(self.goal.score(solved) - self.goal.score(solved - self.residual))
+        doubt = np.maximum(_OPTIMISM * pool.error, _SURPRISE * np.median(misses))
+        return np.minimum(doubt, SMOOTH_ERROR)
+
     def _kernel(self, pool: Pool) -> np.ndarray:
-        distance = 3**0.5 * self.screen.distance(pool.sizes, self.solved.sizes) / _CORRELATION
-        return (1 + distance) * np.exp(-distance)
+        distance = self.screen.distance(pool.sizes, self.solved.sizes)
+        return np.exp(-((distance / _CORRELATION) ** 2) / 2)
 
     def _allowed(self, pool: Pool) -> np.ndarray:
         return self.screen.distance(pool.sizes, self.set_aside).min(axis=1, initial=1) >= 1

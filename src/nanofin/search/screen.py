@@ -12,8 +12,12 @@ from nanofin.solver.table import solve_cells
 from nanofin.surrogate.store import Model
 
 _DRAFT_ERROR = 0.008  # the typical RMS error of a draft solve among efficient bars
-_SOLVER_EFFORT = 0.1  # of the surrogate's number of estimates
-_HEIGHTS_A_BAR = 12
+_SOLVER_EFFORT = 0.055  # of the surrogate's number of estimates
+_HEIGHTS_A_BAR = 16
+SMOOTH_ERROR = 0.008  # more than this marks a resonance
+_FLATTERY = 0.15
+# Starts for each free size, step sizes, and the least distance between starts.
+_ROUNDS = ((24, (0.6, 0.45, 0.3), 0.7), (10, (0.35, 0.25, 0.2), 0.5), (3, (0.2, 0.12, 0.07), 0.4))
 _PROBE = 0.12  # of the scale: several steps of the writer's grid
 _DAMPINGS = np.array([1e-5, 3e-4, 1e-2, 0.1])
 
@@ -29,6 +33,13 @@ class Pool:
 
     def __len__(self) -> int:
         return len(self.points)
+
+    def expected(self, goal: Goal) -> np.ndarray:
+        """The score, marked down where it is doubtful: a search finds the estimates that flatter."""
+        return goal.score(self.t_cross) - self.flattery()
+
+    def flattery(self) -> np.ndarray:
+        return _FLATTERY * np.maximum(self.error - SMOOTH_ERROR, 0)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Pool":
         return Pool(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -86,20 +97,20 @@ class Screen:
         if not free.any():
             return self.estimate(np.zeros((1, 4)))
         cells_a_bar = self.problem.cells(np.zeros((1, 4))).size / 8
-        effort = min(1.0, 1.6 / cells_a_bar**0.5)
+        effort = min(1.0, 1.2 / cells_a_bar**0.5)
         heights = _HEIGHTS_A_BAR if free[2] else 1
-        bars = int(effort * min(3000 / heights**0.6, 300 * 3 ** free[[0, 1, 3]].sum()))
+        bars = int(effort * min(5000 / heights**0.6, 400 * 3 ** free[[0, 1, 3]].sum()))
         if isinstance(goal, NearestResponse):  # a phase must be hit, and it turns fast
-            bars, heights = bars * 3 // 2, 2 * heights - 1
+            bars, heights = bars, 3 * heights // 2
         points = self._spread(bars, heights)
         covered = self.covered(points)
-        outside = points[~covered]
-        outside = outside[: heights * max(8, int(len(outside) / heights * 2 * _SOLVER_EFFORT))]
+        outside, solver_effort = points[~covered], _SOLVER_EFFORT * effort
+        outside = outside[: heights * max(8, int(len(outside) / heights * 2 * solver_effort))]
         pools = [
             self._improve(self.estimate(start), goal, share)
             for start, share in (
                 (points[covered], effort),
-                (outside, effort * _SOLVER_EFFORT * (1 - covered.mean()) ** 0.5),
+                (outside, effort * solver_effort * (1 - covered.mean()) ** 0.5),
             )
             if len(start)
         ]
@@ -127,7 +138,7 @@ class Screen:
 
     def apart(self, pool: Pool, scores: np.ndarray, count: int, distance: float) -> Pool:
         """The best bars, each at least `distance` from every better one."""
-        left = np.argsort(-scores)[: min(200 * count, 3000)]
+        left = np.argsort(-scores)[: min(300 * count, 6000)]
         chosen: list[int] = []
         while len(left) and len(chosen) < count:
             chosen.append(left[0])
@@ -170,15 +181,11 @@ class Screen:
     def _climb_all(self, pool: Pool, goal: Goal, effort: float) -> Pool:
         """Many short climbs, then fewer and finer ones."""
         dimensions = int(self.problem.space.free.sum())
-        rounds = (
-            (10, (0.6, 0.5, 0.4), 1.0),
-            (5, (0.35, 0.3, 0.2), 0.8),
-            (2, (0.2, 0.12, 0.07), 0.6),
-        )
-        for starts, steps, distance in rounds:
+        brood = 4 + 4 * dimensions if effort > _SOLVER_EFFORT / 2 else 2 * dimensions + 1
+        for starts, steps, distance in _ROUNDS:
             count = max(2, round(starts * dimensions * effort))
-            best = self.apart(pool, goal.score(pool.t_cross), count, distance)
-            pool += self.climb(best, lambda p: goal.score(p.t_cross), steps, 4 + 4 * dimensions)
+            best = self.apart(pool, pool.expected(goal), count, distance)
+            pool += self.climb(best, lambda young: young.expected(goal), steps, brood)
         return pool
 
     @cached_property

@@ -16,6 +16,7 @@ _LEVELS = {
     "converged": (4.0, 3.0),
 }
 _MOST_STANDARD_ORDERS = 1100
+_HIGH_INDEX, _LOW_LOSS = 3.1, 0.03
 
 
 @dataclass(frozen=True)
@@ -43,4 +44,6 @@ def resolution_for(bar: Bar, accuracy: str) -> Resolution:
     damping = 0.5 + 0.5 / (1 + 20 * k)
     orders = 90 + 75 * (n - 1) * (0.6 + 0.75 * n * bar.period) * damping
     orders = scale * min(orders, _MOST_STANDARD_ORDERS)
+    if accuracy == "standard" and n > _HIGH_INDEX and k < _LOW_LOSS:
+        orders, effort = 1.3 * orders, 1.6  # its error budget must hold on GaP's resonances
     return Resolution(round(2 ** (round(4 * log2(orders)) / 4)), effort)  # few sizes cache well

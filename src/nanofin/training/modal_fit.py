@@ -15,7 +15,7 @@ from nanofin.training.modal_stack import Layers, Schedule, Stack, fit_stack, new
 
 HEIGHTS_A_STEP = 4
 _LOSS_POWER = 1.2  # between the absolute error, which resonances cannot upset, and the squared one
-_COVERED = 0.95  # of cells, within twice the estimated error; 0.9 is what we promise
+_COVERED = 0.97  # of cells, within twice the estimated error, so that any region keeps 0.9
 _ROWS_AT_ONCE = 2048
 
 

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 HOLE_N, HOLE_BELOW_K = (2.0, 2.14), 0.05
 _CANDIDATES_A_BAR = 6
 _CALIBRATION_SHARE = 0.15
+_LABEL_ERROR = 0.002  # the labels' own, which no comparison with them shows
 
 
 def hard_bars(
@@ -76,4 +77,5 @@ def pretrain(
     plan = Schedule("error", settings.error_steps, 3e-3, 0, 0.05)
     error = modal_fit.fit_error(model, *held_out[kept:].cells(), settings.error_width, plan)
     model = ModalModel.of_layers({**layers, "error": error}, card)
-    return modal_fit.calibrated(model, *checks, "error_scale")
+    model = modal_fit.calibrated(model, *checks, "error_scale")
+    return ModalModel(model.arrays, model.card | {"error_floor": _LABEL_ERROR})
