@@ -94,7 +94,7 @@ def test_a_poor_best_is_called_poor_with_its_cause():
 
 
 def test_targets_are_met_or_the_nearest_is_given(cli, tmp_path):
-    bars = pd.DataFrame({"length_nm": [230, 100], "width_nm": [110, 200], "height_nm": [640, 420]})
+    bars = pd.DataFrame({"length_nm": [250, 100], "width_nm": [95, 200], "height_nm": [600, 420]})
     targets = simulate(bars.assign(period_nm=330, wavelength_nm=532, n=2.41, k=0))
     impossible = targets[:1].assign(
         phase_90=targets["phase_0"][0], phase_135=targets["phase_45"][0]

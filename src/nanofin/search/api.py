@@ -73,13 +73,16 @@ def find_bars(problem: Problem, goal: Goal, count: int, seed: int = 0) -> tuple[
     """Up to `count` distinct bars, best first, and the solver runs that they took."""
     screen = Screen(problem, load_model(), np.random.default_rng(seed))
     with one_blas_thread():
-        bars = list(islice(Prover(screen, goal, screen.explore(goal)).bars(), count))
+        pool = screen.explore(goal)
+        bars = list(islice(Prover(screen, goal, pool).bars(), count))
+        if isinstance(goal, NearestResponse) and all(-bar.score > MET_WITHIN / 2 for bar in bars):
+            bars += islice(Prover(screen, goal, screen.retry_on_solver(pool, goal)).bars(), count)
     if not bars:
         raise InputError(
             f"The best bars here sit on resonances so sharp that the solver cannot give their "
             f"efficiency to {HOLDS_TO}. Widen the ranges, or give a tolerance above zero."
         )
-    return sorted(bars, key=lambda bar: -bar.score), screen.solver_runs
+    return sorted(bars, key=lambda bar: -bar.score)[:count], screen.solver_runs
 
 
 def _nearest(seed: int, job: tuple[Problem, Goal]) -> tuple[list[Proven], int]:

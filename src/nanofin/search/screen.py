@@ -35,7 +35,7 @@ class Pool:
         return len(self.points)
 
     def expected(self, goal: Goal) -> np.ndarray:
-        """The score, marked down where it is doubtful: a search finds the estimates that flatter."""
+        """The score, marked down where in doubt: a search finds the estimates that flatter."""
         return goal.score(self.t_cross) - self.flattery()
 
     def flattery(self) -> np.ndarray:
@@ -57,6 +57,7 @@ class Screen:
     model: Model
     rng: np.random.Generator
     solver_runs: int = 0
+    solver_only: bool = False
 
     @cached_property
     def scale_nm(self) -> np.ndarray:
@@ -72,7 +73,7 @@ class Screen:
         """Which bars the model covers, as drawn, at every wavelength."""
         drawn = self.problem.cells(self.problem.space.sizes(points))[:, :, 0]
         covered = self.model.covers(drawn.reshape(-1, 8)).reshape(drawn.shape[:2])
-        return np.asarray(covered.all(axis=1))
+        return np.asarray(covered.all(axis=1)) & (not self.solver_only)
 
     def estimate(self, points: np.ndarray) -> Pool:
         """Estimate the bars at these points."""
@@ -116,6 +117,12 @@ class Screen:
         ]
         return sum(pools[1:], pools[0])
 
+    def retry_on_solver(self, pool: Pool, goal: NearestResponse) -> Pool:
+        """Descend again with draft solves: the surrogate misplaces resonances."""
+        self.solver_only = True
+        hopeful = self.apart(pool, goal.score(pool.t_cross) + pool.error, 40, 0.4)
+        return self._descend_all(self.estimate(hopeful.points), goal, ((8, 2, 0.4), (3, 4, 0.2)))
+
     def climb(
         self,
         starts: Pool,
@@ -148,14 +155,18 @@ class Screen:
     def _improve(self, pool: Pool, goal: Goal, effort: float) -> Pool:
         if not isinstance(goal, NearestResponse):
             return self._climb_all(pool, goal, effort)
+        return self._descend_all(pool, goal, ((240, 3, 0.6), (60, 4, 0.5), (12, 8, 0.3)), effort)
+
+    def _descend_all(
+        self, pool: Pool, goal: NearestResponse, rounds: tuple[tuple, ...], effort: float = 1.0
+    ) -> Pool:
         seen = pool
-        for starts, steps, distance in ((240, 3, 0.6), (60, 4, 0.5), (12, 8, 0.3)):
-            best = self.apart(
-                pool, goal.score(pool.t_cross), max(2, int(starts * effort)), distance
-            )
+        for starts, steps, distance in rounds:
+            count = max(2, int(starts * effort))
+            pool = self.apart(pool, goal.score(pool.t_cross), count, distance)
             for _ in range(steps):
-                best = self._descend(best, goal)
-            pool, seen = best, seen + best
+                pool = self._descend(pool, goal)
+            seen += pool
         return seen
 
     def _descend(self, pool: Pool, goal: NearestResponse) -> Pool:
