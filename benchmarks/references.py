@@ -60,7 +60,9 @@ def with_orders(cell: Cell, rotation_deg: float, orders: int) -> complex:
 def against_fmmax() -> None:
     table = pd.read_csv(SHARED / "reference" / "fmmax_cells.csv")
     distances = {name: fmmax_distances(table, name) for name in ("draft", "standard", "fine")}
-    rows = [(name, np.median(d), f"{(d < 0.01).sum()} of {len(d)}") for name, d in distances.items()]
+    rows = [
+        (name, np.median(d), f"{(d < 0.01).sum()} of {len(d)}") for name, d in distances.items()
+    ]
     print_table(["Accuracy", "Median distance from fmmax", "Within 0.01"], rows)
     rows = []
     for row in np.flatnonzero(distances["fine"] >= 0.01):
@@ -78,7 +80,13 @@ def against_lumerical() -> None:
         (nm, len(own) // 2, *own["phase_deg"].quantile([0.5, 0.9]), own["power"].median())
         for nm, own in errors.groupby("wavelength_nm")
     ]
-    header = ["DFlat, nm", "Cells", "Median phase error, deg", "90th percentile", "Median power excess"]
+    header = [
+        "DFlat, nm",
+        "Cells",
+        "Median phase error, deg",
+        "90th percentile",
+        "Median power excess",
+    ]
     print_table(header, rows)
     misses = np.abs(gao_errors(pd.read_csv(folder / "gao_ma_tio2_lumerical.csv")))
     header = ["Gao and Ma, cells", "Median conversion error", "90th percentile", "Largest"]
@@ -94,7 +102,9 @@ def against_converged() -> None:
         (material, *(f"{amplitude_mse(t[own], truth[own]).mean():.1e}" for t in solved))
         for material, own in material_rows(table["material"].to_numpy()).items()
     ]
-    rows.append(("all: RMS error of t_cross", *(response_mse(t, truth).mean() ** 0.5 for t in solved)))
+    rows.append(
+        ("all: RMS error of t_cross", *(response_mse(t, truth).mean() ** 0.5 for t in solved))
+    )
     print_table(["Amplitude MSE, 30 bars x 20 heights each", *names], rows)
 
 

@@ -30,7 +30,9 @@ class TracesDataset(TableDataset):
         tags = {"mlflow.parentRunId": parent.info.run_id}
         for key, trace in data.groupby(RUN):
             name = "{1}, {0}, seed {2:g}".format(*key)
-            run_id = client.create_run(parent.info.experiment_id, tags=tags, run_name=name).info.run_id
+            run_id = client.create_run(
+                parent.info.experiment_id, tags=tags, run_name=name
+            ).info.run_id
             metrics = [
                 Metric(column, row[column], now_ms, int(row["solver_runs"]))
                 for row in trace.to_dict("records")

@@ -42,7 +42,11 @@ def export_paper_model(*networks_and_data: Any) -> Model:
 
 
 def train_our_model(
-    train: pd.DataFrame, validation: pd.DataFrame, shipped: ModalModel, settings: ModalSettings, seed: int
+    train: pd.DataFrame,
+    validation: pd.DataFrame,
+    shipped: ModalModel,
+    settings: ModalSettings,
+    seed: int,
 ) -> tuple[Model, Curves]:
     """Our modal network: fine-tuned from the shipped weights on CST rows, else from scratch."""
     from nanofin.training.modal import train_modal
