@@ -80,7 +80,7 @@ def jobs() -> dict[str, tuple[list[str] | None, ...]]:
     )
     for um in (100, 1000):
         table[f"lens of {um} um, mask and prediction"] = (
-            python(f"d = lens({LENS.format(um)}); d.write('out.gds'); d.prediction"),
+            python(f"d = lens({LENS.format(um)}); d.write('out.gds'); d.predict()"),
             shell(f"lens {GAN} {BAR} --diameter-um {um} --focal-um {2 * um} -o out.gds"),
             None,
         )

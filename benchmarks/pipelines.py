@@ -25,6 +25,8 @@ def whole_run(project: Path, pipeline: str, *options: str) -> None:
     named = [] if pipeline == "all" else [f"--pipeline={pipeline}"]
     run = run_measured([program("kedro"), "run", *named, *options], project)
     print_table(["Pipeline", "Seconds", "Peak MB"], [(pipeline, run.seconds, run.peak_mb)])
+    if (standings := project / "data/08_reporting/standings.csv").exists():
+        show(pd.read_csv(standings))
     for name in ("forward", "inverse", "ideal"):
         path = project / f"data/08_reporting/{name}_accuracy.csv"
         if path.exists():

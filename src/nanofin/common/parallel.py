@@ -1,11 +1,13 @@
 """Running independent jobs on all local cores, or on a Dask cluster."""
 
+import ctypes
+import platform
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from os import cpu_count
 from pathlib import Path
@@ -88,8 +90,18 @@ def run_resumable(
 
 
 def _numbered(function: Callable[[Job], Result], position: int, job: Job) -> tuple[int, Result]:
+    _keep_freed_memory()
     with one_blas_thread():
         return position, function(job)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Dask's workers give each freed matrix back to the system, which doubles a solve's time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 def _in_threads(
