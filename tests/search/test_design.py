@@ -131,3 +131,11 @@ def test_the_command_prints_json_and_writes_a_table_and_a_page(cli, tmp_path):
     text = page.read_text(encoding="utf-8")
     assert text.count("data:image/png") == 4
     assert "sloped walls" in text
+
+
+def test_too_many_targets_are_refused_at_once(cli, tmp_path):
+    rows = "wavelength_nm,n,k,amp_0,phase_0\n" + "532,2.4,0,0.5,10\n" * 10_001
+    (tmp_path / "targets.csv").write_text(rows)
+    result = cli("design", "--targets", tmp_path / "targets.csv", "-o", tmp_path / "bars.csv")
+    assert result.exit_code == 1
+    assert "targets.csv: over the limit of 10,000" in result.stderr

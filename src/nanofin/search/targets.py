@@ -15,8 +15,13 @@ MAX_TARGETS = 10_000
 
 
 def read_targets(path: Path) -> pd.DataFrame:
-    """The unchecked table. Its first chunk is enough to hold the limit, or to pass it."""
-    return next(read_chunks(path))
+    """The unchecked table. Reading stops once it is past the limit, which `match` refuses."""
+    chunks = []
+    for chunk in read_chunks(path):
+        chunks.append(chunk)
+        if sum(map(len, chunks)) > MAX_TARGETS:
+            break
+    return pd.concat(chunks)
 
 
 def posed_targets(

@@ -1,0 +1,10 @@
+"""Every timing, ours and the peers', one after another: `python -m benchmarks [NAME ...]`."""
+
+import subprocess
+import sys
+
+TIMINGS = ("interfaces", "solver", "design", "devices", "cst", "cluster", "pipelines")
+
+for name in sys.argv[1:] or TIMINGS:
+    print(f"\n## {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
