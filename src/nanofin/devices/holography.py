@@ -173,12 +173,9 @@ def predict_projection(hologram: Hologram, layout: Layout, turning: Turning) -> 
     totals = np.zeros((3, rows * columns + 1))
     for part in bands(*power.values.shape):
         pixel, gain = hologram.landing(power.x, power.y[part, None], (rows, columns))
-        for total, weights in zip(
-            totals, (1, power.values[part] * gain, power.values[part]), strict=True
-        ):
-            total += np.bincount(
-                pixel.ravel(), np.broadcast_to(weights, pixel.shape).ravel(), len(total)
-            )
+        sent = power.values[part]
+        for total, weights in zip(totals, np.broadcast_arrays(1, sent * gain, sent), strict=True):
+            total += np.bincount(pixel.ravel(), weights.ravel(), len(total))
     samples, brightness, shares = totals[:, :-1].reshape(3, rows, columns)
     image, wanted = brightness / np.maximum(samples, 1), hologram.resized(rows, columns)
     left, width, height = hologram.frame
